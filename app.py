@@ -1,0 +1,6 @@
+from dashboard.app import build, launch
+
+demo = build()
+
+if __name__ == "__main__":
+    launch(demo)

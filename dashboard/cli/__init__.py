@@ -1,0 +1,52 @@
+"""The `unseam` command. Each subcommand is a module with `run(arguments) -> exit status`, imported only if chosen."""
+
+import argparse
+import importlib
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from detector import __version__
+from detector.errors import UnseamError
+
+WRONG_CALL = 2
+INTERRUPTED = 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = _parser().parse_args(argv)
+    try:
+        return importlib.import_module(f"dashboard.cli.{arguments.command}").run(arguments)
+    except (UnseamError, OSError) as error:
+        print(f"unseam: {error}", file=sys.stderr)
+        return WRONG_CALL
+    except KeyboardInterrupt:
+        return INTERRUPTED
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="unseam", description="Inspect videos, images and speech for manipulation.")
+    parser.add_argument("--version", action="version", version=f"unseam {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True)
+    model, data, json = (argparse.ArgumentParser(add_help=False) for _ in range(3))
+    model.add_argument("--model", default="default", metavar="NAME", help="a model's name or checkpoint folder")
+    data.add_argument("--data", type=Path, required=True, metavar="PATH", help="a manifest CSV, or a folder of them")
+    json.add_argument("--json", action="store_true", help="print JSON")
+
+    scan = commands.add_parser("scan", parents=[json, model], help="give a verdict on files or folders")
+    scan.add_argument("paths", nargs="+", metavar="PATH")
+    scan.add_argument("--evidence", action="store_true", help="add the measurements, such as pulse and blinks")
+    scan.add_argument("--out", type=Path, metavar="FILE", help="write the JSON records here, one a line")
+
+    commands.add_parser("models", parents=[json], help="list the models")
+
+    train = commands.add_parser("train", parents=[data], help="train, calibrate and evaluate a model")
+    train.add_argument("recipe", metavar="RECIPE")
+    train.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="change a setting")
+    train.add_argument("--name", help="the new model's name; give it again to resume an interrupted run")
+
+    commands.add_parser("evaluate", parents=[data, model, json], help="measure a model on labelled files")
+
+    serve = commands.add_parser("serve", help="run the app")
+    serve.add_argument("--port", type=int, metavar="N", help="default: the first free one from 7860")
+    return parser

@@ -1,0 +1,26 @@
+"""`unseam models`."""
+
+import json
+from argparse import Namespace
+
+from detector.models.registry import find_checkpoint, model_folders
+
+
+def run(arguments: Namespace) -> int:
+    models = [
+        {
+            "name": checkpoint.name,
+            "trained": bool(checkpoint.card.weights),
+            "parameters": checkpoint.card.parameters,
+            "signals": checkpoint.card.signals,
+            "calibrated_for": list(checkpoint.card.calibration.thresholds),
+            "sha256": checkpoint.sha256,
+        }
+        for checkpoint in map(find_checkpoint, model_folders())
+    ]
+    if arguments.json:
+        print(json.dumps(models))
+        return 0
+    for model in models:
+        print("{name:24} {parameters:>12,} parameters   ".format_map(model), *model["signals"])
+    return 0

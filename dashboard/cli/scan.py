@@ -1,0 +1,80 @@
+"""`unseam scan`."""
+
+import contextlib
+import json
+import os
+import sys
+from argparse import Namespace
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from tqdm import tqdm
+
+from dashboard import wording
+from detector.analysis import Analysis, unreadable
+from detector.errors import UnseamError
+from detector.jobs.job import CrashError
+from detector.jobs.runner import JobRunner
+from detector.jobs.tasks import analyze_file
+from detector.models.registry import find_checkpoint
+
+MEDIA_SUFFIXES = frozenset(
+    ".mp4 .m4v .mov .mkv .webm .avi .ts .mts .m2ts .mpg .mpeg .3gp .3g2 .flv .wmv .ogv .mxf .gif "
+    ".jpg .jpeg .jfif .png .webp .heic .heif .avif .tif .tiff .bmp .jp2 "
+    ".wav .flac .mp3 .m4a .aac .ogg .oga .opus .amr .aif .aiff .caf .wma .ac3".split()
+)
+
+
+def run(arguments: Namespace) -> int:
+    stamp = find_checkpoint(arguments.model).stamp
+    paths = list(files_in(arguments.paths))
+    if not paths:
+        raise UnseamError("There is no video, image or recording in the given folders.")
+    if arguments.out and arguments.out.suffix.lower() in MEDIA_SUFFIXES:
+        raise UnseamError(f"--out would replace {arguments.out} with JSON records: name a .jsonl file.")
+    all_read = True
+    with contextlib.ExitStack() as stack:
+        out = stack.enter_context(arguments.out.open("w", encoding="utf-8")) if arguments.out else None
+        runner = stack.enter_context(contextlib.closing(JobRunner()))
+        bar = stack.enter_context(tqdm(paths, unit="file", leave=False))
+        for path in bar:
+            with runner.running(analyze_file, path=path, model=arguments.model, evidence=arguments.evidence) as job:
+                try:
+                    for state in job.watch():
+                        done = "" if state.fraction is None else f" {state.fraction:.0%}"
+                        bar.set_postfix_str(state.stage + done, refresh=sys.stderr.isatty())
+                    analysis = job.result()
+                except CrashError as error:
+                    analysis = unreadable(path, str(error), stamp)
+            all_read &= analysis.error is None
+            record = json.dumps(analysis.to_record())
+            if out:
+                print(record, file=out, flush=True)
+            bar.write(record if arguments.json else describe(analysis), sys.stdout)
+            sys.stdout.flush()
+    return 0 if all_read else 1
+
+
+def files_in(paths: Iterable[str]) -> Iterator[str]:
+    """Named files whatever their extension, and the media under named folders, hidden files apart."""
+    for path in paths:
+        if not os.path.isdir(path):
+            yield path
+            continue
+        for file in sorted(Path(path).rglob("*")):
+            is_hidden = any(part.startswith(".") for part in file.relative_to(path).parts)
+            if file.suffix.lower() in (*MEDIA_SUFFIXES, "") and not is_hidden and not file.is_dir():
+                yield str(file)
+
+
+def describe(analysis: Analysis) -> str:
+    name = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in analysis.path)  # No escape codes from a name.
+    score = "" if analysis.score is None else f" (score {wording.score_text(analysis.score)})"
+    lines = [f"{name}: {wording.VERDICTS[analysis.verdict]}{score}", wording.explanation(analysis), *analysis.notes]
+    for signal_name, signal in () if analysis.error else analysis.signals.items():
+        outcome = f"not examined: {signal.reason}" if signal.score is None else wording.score_text(signal.score)
+        lines.append(f"{wording.SIGNALS[signal_name]}: {outcome}")
+    lines += [f"Flagged: {wording.segment_text(segment)}" for segment in analysis.segments]
+    if analysis.evidence:
+        lines += [f"{measure}: {json.dumps(found)}" for measure, found in analysis.evidence.items() if found]
+    return "\n  ".join(lines)

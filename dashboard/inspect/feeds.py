@@ -1,0 +1,112 @@
+"""What each kind of job puts on the page while it runs, when it ends and when it fails."""
+
+from typing import Any
+from urllib.parse import quote
+
+import gradio as gr
+
+from dashboard import wording
+from dashboard.inspect.inspection import Inspection
+from dashboard.inspect.layout import Layout
+from dashboard.inspect.streaming import Feed, Updates
+from dashboard.pages import render, verdict_card
+from dashboard.panels import KEY_EVIDENCE
+from dashboard.panels.panel import Panel, View
+from dashboard.timeline import timeline_figure
+from detector.analysis import Analysis
+from detector.errors import UnseamError
+from detector.explain.methods import METHOD_NAMES, Method
+from detector.explain.moment import Moment, most_suspicious_moment
+from detector.jobs.job import CancelledError, State
+from detector.media.preview import thumbnail, write_preview
+from detector.models.registry import find_checkpoint
+
+WHOLE_PICTURE = -1  # Stands for None in the dropdown, where None means that nothing is chosen.
+
+
+def track_of(subject: int | None) -> int | None:
+    return None if subject == WHOLE_PICTURE else subject
+
+
+def verdict_feed(page: Layout, inspection: Inspection) -> Feed[Analysis]:
+    def done(analysis: Analysis) -> Updates:
+        inspection.analysis = analysis
+        card = {page.card: verdict_card(analysis, find_checkpoint(inspection.model).card)}
+        return card if analysis.error else card | _detail(page, analysis)
+
+    def failed(error: UnseamError) -> Updates:
+        if isinstance(error, CancelledError):
+            return {page.card: render("welcome", heading="Cancelled")}
+        return {page.card: render("failure", message=str(error))}
+
+    name = inspection.path.name
+    return Feed(
+        inspection.analyze(), lambda state: {page.card: render("waiting", name=name, state=state)}, done, failed
+    )
+
+
+def _detail(page: Layout, analysis: Analysis) -> Updates:
+    time_s, track = most_suspicious_moment(analysis)
+    subjects = [(wording.person(person.id), person.id) for person in analysis.tracks if person.score is not None]
+    if analysis.signals["image"].score is not None or not subjects:
+        subjects.append(("Whole picture", WHOLE_PICTURE))
+    is_timed = analysis.kind != "image"
+    return {
+        page.detail: gr.update(visible=True),
+        page.time_column: gr.update(visible=is_timed),
+        page.moment_column: gr.update(visible=analysis.kind != "audio"),
+        page.timeline: gr.update(value=timeline_figure(analysis) if is_timed else None, visible=is_timed),
+        page.time: gr.update(maximum=round(max(analysis.duration_s or 1, time_s) + 0.005, 2), value=round(time_s, 2)),
+        page.subject: gr.update(choices=subjects, value=WHOLE_PICTURE if track is None else track),
+        page.groups: gr.update(selected=KEY_EVIDENCE),
+    }
+
+
+def preview_feed(page: Layout, inspection: Inspection, analysis: Analysis) -> Feed[Any]:
+    target = inspection.folder / "preview.mp4"
+    if analysis.kind == "image":
+        job: Any = inspection.start(thumbnail, False, path=inspection.path)
+    else:
+        job = inspection.start(write_preview, False, path=inspection.path, target=target)
+    return Feed(
+        job,
+        lambda state: {page.player: render("progress", state=state.model_copy(update={"stage": "Making a preview"}))},
+        lambda uri: {
+            page.player: render("player", kind=analysis.kind, source=uri or f"gradio_api/file={quote(str(target))}")
+        },
+        lambda error: {page.player: render("notice", message=f"No preview. {error}")},
+    )
+
+
+def moment_feed(page: Layout, inspection: Inspection, time_s: float, track: int | None, method: Method) -> Feed[Moment]:
+    job = inspection.explain(time_s, track, method)
+
+    def put(template: str, **values: Any) -> Updates:
+        return {page.moment: render(template, **values)} if inspection.shows(job) else {}
+
+    return Feed(
+        job,
+        # The quick method leaves the last frame up meanwhile, so that scrubbing doesn't flicker.
+        lambda state: {} if method == "grad-cam" else put("progress", state=state),
+        lambda moment: put("moment", moment=moment, method=METHOD_NAMES[method]),
+        lambda error: put("notice", message=f"No heatmap. {error}"),
+    )
+
+
+def panel_updates(page: Layout, panel: Panel[Any], view: View | None = None, state: State | None = None) -> Updates:
+    figure = view.figure if view else None
+    return {
+        page.panel_texts[panel.key]: render("panel", panel=panel, view=view, state=state),
+        page.panel_plots[panel.key]: gr.update(value=figure, visible=figure is not None),
+    }
+
+
+def panel_feed(
+    page: Layout, inspection: Inspection, analysis: Analysis, panel: Panel[Any], track: int | None
+) -> Feed[Any]:
+    return Feed(
+        inspection.measure(panel),
+        lambda state: panel_updates(page, panel, state=state),
+        lambda measured: panel_updates(page, panel, panel.show(measured, analysis, track)),
+        lambda error: panel_updates(page, panel, View(f"Not measured. {error}")),
+    )

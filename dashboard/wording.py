@@ -1,0 +1,61 @@
+"""The plain words for a result, shared by every interface."""
+
+from detector.analysis import Analysis, Kind, Segment, SignalName, Track, Verdict
+
+VERDICTS: dict[Verdict, str] = {
+    "likely_fake": "Strong signs of manipulation",
+    "inconclusive": "Inconclusive: needs human review",
+    "little_evidence": "Little evidence of manipulation",
+    "not_assessed": "Could not be assessed",
+}
+SIGNALS: dict[SignalName, str] = {"face": "Face", "voice": "Voice", "image": "Generated picture"}
+KINDS: dict[Kind, str] = {"video": "videos", "image": "pictures", "audio": "recordings"}
+
+
+def person(track: int) -> str:
+    return f"Person {track + 1}"
+
+
+def clock(seconds: float) -> str:
+    minutes, tenths = divmod(round(seconds * 10), 600)
+    return f"{minutes}:{tenths / 10:04.1f}"
+
+
+def score_text(score: float) -> str:
+    """Never 0.00 or 1.00, which would claim certainty."""
+    return f"{min(max(score, 0.01), 0.99):.2f}"
+
+
+def segment_text(segment: Segment) -> str:
+    subject = SIGNALS[segment.signal] if segment.track is None else person(segment.track)
+    return f"{subject} {clock(segment.start_s)} to {clock(segment.end_s)}"
+
+
+def ranked_people(analysis: Analysis) -> list[Track]:
+    """Those who were scored, the most suspicious first."""
+    return sorted((track for track in analysis.tracks if track.score is not None), key=lambda t: -(t.score or 0))
+
+
+def leading_signal(analysis: Analysis) -> SignalName | None:
+    scores = {name: signal.score for name, signal in analysis.signals.items() if signal.score is not None}
+    return max(scores, key=scores.__getitem__, default=None)
+
+
+def explanation(analysis: Analysis) -> str:
+    """What the verdict rests on, and what it doesn't mean."""
+    leader = leading_signal(analysis)
+    if leader is None:
+        return analysis.error or "There is nothing in this file that the model can judge."
+    if analysis.thresholds is None:
+        return "This model has not been calibrated for this kind of file, so its score can't support a verdict."
+    if leader == "face":
+        where = f"the face of {person(ranked_people(analysis)[0].id)}" if len(analysis.tracks) > 1 else "the face"
+    else:
+        where = "the voice" if leader == "voice" else "the picture as a whole"
+    if analysis.verdict == "likely_fake":
+        return f"The signs are strongest in {where}. Confirm them by other means before you publish a claim."
+    if analysis.verdict == "inconclusive":
+        return f"Both genuine and fake files score in this range. Start with the evidence for {where}."
+    if analysis.segments:
+        return "The file scores low as a whole, but some moments were flagged: a short edit would look like this."
+    return "The model found few signs in what it examined. That does not show that the file is genuine."

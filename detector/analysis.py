@@ -1,0 +1,93 @@
+"""The result for one file. Every interface only renders this."""
+
+from typing import Any, Literal
+
+from detector.record import Record
+
+Kind = Literal["video", "image", "audio"]
+SignalName = Literal["face", "voice", "image"]
+Verdict = Literal["likely_fake", "inconclusive", "little_evidence", "not_assessed"]
+
+SIGNALS: tuple[SignalName, ...] = ("face", "voice", "image")
+
+
+class Signal(Record):
+    """A calibrated probability of fake at even prior odds, or the reason there is none."""
+
+    score: float | None = None
+    reason: str | None = None
+
+
+class Window(Record):
+    start_s: float
+    end_s: float
+    score: float
+
+
+class Place(Record):
+    """Where a face is at one moment: a square in the upright frame's pixels, turned by `angle` radians."""
+
+    time_s: float
+    x: float
+    y: float
+    side: float
+    angle: float
+
+
+class Track(Signal):
+    """One person, for as long as they could be followed."""
+
+    id: int
+    start_s: float
+    end_s: float
+    windows: list[Window] = []
+    places: list[Place] = []
+
+    def place_near(self, time_s: float) -> Place:
+        return min(self.places, key=lambda place: abs(place.time_s - time_s))
+
+    def score_at(self, time_s: float) -> float | None:
+        return next((w.score for w in reversed(self.windows) if w.start_s - 1e-3 <= time_s <= w.end_s), None)
+
+
+class Segment(Window):
+    signal: SignalName
+    track: int | None
+
+
+class Thresholds(Record):
+    lower: float
+    upper: float
+
+
+class ModelStamp(Record):
+    name: str
+    sha256: str
+
+
+class Analysis(Record):
+    path: str
+    sha256: str | None = None
+    kind: Kind | None = None
+    duration_s: float | None = None
+    verdict: Verdict = "not_assessed"
+    score: float | None = None
+    signals: dict[SignalName, Signal] = {}
+    tracks: list[Track] = []
+    voice_windows: list[Window] = []
+    segments: list[Segment] = []
+    notes: list[str] = []
+    thresholds: Thresholds | None = None
+    model: ModelStamp | None = None
+    evidence: dict[str, Any] | None = None
+    error: str | None = None
+
+    def to_record(self) -> dict[str, Any]:
+        """The public JSON record: without the per-window detail, which grows with the file's length."""
+        detail: dict[str, Any] = {"voice_windows": True, "tracks": {"__all__": {"windows", "places"}}}
+        return self.model_dump(mode="json", exclude=detail | ({"evidence": True} if self.evidence is None else {}))
+
+
+def unreadable(path: str, error: str, model: ModelStamp, sha256: str | None = None) -> Analysis:
+    signals = dict.fromkeys(SIGNALS, Signal(reason="the file could not be read"))
+    return Analysis(path=path, sha256=sha256, signals=signals, model=model, error=error)

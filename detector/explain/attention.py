@@ -1,0 +1,33 @@
+"""The weights with which the voice model pooled the frames of each speech window."""
+
+from pathlib import Path
+
+import numpy as np
+
+from detector.analysis import Analysis
+from detector.measures.spectrogram import spectrogram_picture
+from detector.measures.trace import Trace, trace_of
+from detector.media.embedding import data_uri
+from detector.media.sound import SAMPLE_RATE, read_sound
+from detector.models.model import load_model
+from detector.progress import Progress, silent
+from detector.record import Record
+
+
+class Attention(Record):
+    trace: Trace  # Seconds, against weight as a multiple of an even share of its window.
+    spectrogram: str  # A data URI that spans `duration_s` and 0 Hz to `top_hz`.
+    duration_s: float
+    top_hz: float = SAMPLE_RATE / 2
+
+
+def explain_voice(analysis: Analysis, model: str, progress: Progress = silent) -> Attention:
+    loaded, sound, stretches = load_model(model), read_sound(Path(analysis.path)), []
+    for done, window in enumerate(analysis.voice_windows):
+        progress("Reading the voice model's attention", done / len(analysis.voice_windows))
+        _, weights = loaded.listen(sound[round(window.start_s * SAMPLE_RATE) : round(window.end_s * SAMPLE_RATE)])
+        edges_s = np.linspace(window.start_s, window.end_s, len(weights) + 1)
+        stretches.append(((edges_s[:-1] + edges_s[1:]) / 2, weights * len(weights)))
+    return Attention(
+        trace=trace_of(stretches), spectrogram=data_uri(spectrogram_picture(sound)), duration_s=len(sound) / SAMPLE_RATE
+    )

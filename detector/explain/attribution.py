@@ -1,0 +1,42 @@
+"""Captum attributions: which pixels of a crop push its logit towards fake."""
+
+import cv2
+import numpy as np
+import torch
+from captum.attr import IntegratedGradients, LayerGradCam, Occlusion
+from torch import Tensor
+
+from detector.arrays import Floats, Pixels
+from detector.explain.methods import Method
+from detector.models.torch_runner import TorchRunner
+
+GRADIENT_STEPS = 16
+BATCH = 4  # Bounds the memory that gradients need.
+OCCLUSION_CELLS = 8
+
+
+def attribute(runner: TorchRunner, part: str, crop: Pixels, method: Method) -> Floats:
+    """(size, size) in 0..1, for the network part that reads `crop`. Evidence for genuine is left out."""
+    module, size = runner.network.get_submodule(part), len(crop)
+    pixels = torch.tensor(crop[None], dtype=torch.float32, device=runner.device)
+    blank = pixels.mean((1, 2), keepdim=True).expand_as(pixels)
+
+    def logit(batch: Tensor) -> Tensor:
+        with runner.fast_precision():
+            return module(batch)[:, 0].float()
+
+    if method == "grad-cam":
+        raw = LayerGradCam(logit, module.get_submodule("grid")).attribute(pixels)[0, 0]
+    elif method == "integrated-gradients":
+        gradients = IntegratedGradients(logit).attribute(
+            pixels, blank, n_steps=GRADIENT_STEPS, internal_batch_size=BATCH
+        )
+        raw = gradients[0].sum(-1)
+    else:
+        cell = size // OCCLUSION_CELLS
+        raw = Occlusion(logit).attribute(
+            pixels, (2 * cell, 2 * cell, 3), (cell, cell, 3), blank, perturbations_per_eval=BATCH
+        )[0, ..., 0]
+    heat = cv2.resize(raw.detach().float().cpu().numpy(), (size, size), interpolation=cv2.INTER_CUBIC)
+    heat = np.maximum(cv2.GaussianBlur(heat, (0, 0), size / 40), 0)
+    return heat / max(float(heat.max()), 1e-12)

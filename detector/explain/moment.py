@@ -1,0 +1,94 @@
+"""One moment of a file: the frame, and a heatmap over the face or picture that was scored there."""
+
+from dataclasses import dataclass
+
+from detector.analysis import Analysis
+from detector.arrays import Pixels
+from detector.explain.drawing import draw_box, fit_within, heat_in_picture, paint_heat
+from detector.explain.methods import DEFAULT_METHOD, Method
+from detector.faces.following import face_at
+from detector.faces.mesh import Face
+from detector.faces.square import Square
+from detector.media.embedding import data_uri
+from detector.media.still import picture_at
+from detector.models.model import Model, load_model
+from detector.progress import Progress, silent
+from detector.record import Record
+
+FRAME_PX = 960
+
+
+class Moment(Record):
+    """The pictures are data URIs. With nothing scored at this moment, there is only `frame`."""
+
+    time_s: float
+    track: int | None
+    method: Method
+    frame: str
+    score: float | None = None
+    crop: str | None = None
+    heated_crop: str | None = None
+
+
+@dataclass(frozen=True)
+class Target:
+    """What a network was shown."""
+
+    part: str
+    view: Square
+    crop: Pixels
+    score: float
+    face: Face | None = None
+
+
+def most_suspicious_moment(analysis: Analysis) -> tuple[float, int | None]:
+    """The time and the person to show first. The person is None when the whole picture scores highest."""
+    person = max((track for track in analysis.tracks if track.windows), key=lambda t: t.score or 0, default=None)
+    if person and (person.score or 0) < (analysis.signals["image"].score or 0):
+        person = None
+    window = max(person.windows if person else analysis.voice_windows, key=lambda w: w.score, default=None)
+    time_s = (window.start_s + window.end_s) / 2 if window else 0.0
+    return (person.place_near(time_s).time_s, person.id) if person else (time_s, None)
+
+
+def explain_moment(
+    analysis: Analysis,
+    model: str,
+    time_s: float,
+    track: int | None,
+    method: Method = DEFAULT_METHOD,
+    progress: Progress = silent,
+) -> Moment:
+    """`track` is a person's number, or None for the whole picture."""
+    from detector.explain.attribution import attribute
+
+    progress("Drawing the heatmap", None)
+    loaded, pixels = load_model(model), picture_at(analysis, time_s)
+    frame, scale = fit_within(pixels, FRAME_PX)
+    details = {}
+    if target := find_target(analysis, loaded, pixels, time_s, track):
+        heat = attribute(loaded.torch_runner, target.part, target.crop, method)
+        view = target.view.in_resized(scale)
+        frame = paint_heat(frame, heat_in_picture(heat, view, frame), target.score)
+        draw_box(frame, view, "" if track is None else f"Person {track + 1}")
+        details = {
+            "score": target.score,
+            "crop": data_uri(target.crop),
+            "heated_crop": data_uri(paint_heat(target.crop, heat, target.score)),
+        }
+    return Moment(time_s=time_s, track=track, method=method, frame=data_uri(frame), **details)
+
+
+def find_target(analysis: Analysis, model: Model, pixels: Pixels, time_s: float, track: int | None) -> Target | None:
+    inputs = model.inputs
+    if track is None:
+        score = analysis.signals["image"].score
+        return (
+            None if score is None else Target("image", inputs.picture_view(pixels), inputs.crop_picture(pixels), score)
+        )
+    person = analysis.tracks[track]
+    score = person.score_at(time_s)
+    face = None if score is None else face_at(pixels, person, time_s)
+    if score is None or face is None:
+        return None
+    return Target("face_encoder", inputs.face_view(face.square), inputs.crop_face(pixels, face.square), score, face)

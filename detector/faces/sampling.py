@@ -1,0 +1,28 @@
+"""The one sparse pass over a file's faces, shared by the verdict and by training."""
+
+from collections.abc import Iterator
+
+from detector.arrays import Pixels
+from detector.errors import MediaError
+from detector.faces.tracking import Sighting, Tracker
+from detector.media.container import Coverage
+from detector.media.image import read_image
+from detector.media.probe import Media
+from detector.media.video import NO_FRAMES, read_frames, thin
+
+MIN_FACE_PX = 48  # Forehead to chin. Smaller faces hold too little detail to judge.
+
+
+def sample_faces(media: Media, rate_hz: float, coverage: Coverage) -> Iterator[tuple[Pixels, list[Sighting]]]:
+    """Each sampled frame with the people in it. A still picture is one frame at time zero."""
+    tracker = Tracker()
+    if media.kind == "image":
+        pixels = read_image(media.path)
+        yield pixels, tracker.update(0.0, pixels)
+    elif media.kind == "video":
+        frame = None
+        for frame in thin(read_frames(media.path, coverage, references_only=True), rate_hz):
+            pixels = frame.pixels()
+            yield pixels, tracker.update(frame.time_s, pixels)
+        if frame is None:
+            raise MediaError(NO_FRAMES)

@@ -1,0 +1,98 @@
+"""Follow each person through sampled frames, and tell people apart across cuts."""
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from detector.arrays import Floats, Pixels
+from detector.faces.detection import SAME_FACE_OVERLAP, detect_faces
+from detector.faces.mesh import Face, fit_mesh
+from detector.faces.square import Square
+
+THOROUGH_EVERY_S = 2.0
+MAX_FACES_PER_FRAME = 32
+MAX_REMEMBERED = 64  # People who may return; bounds the work per frame in a long edit.
+# Mean Lab distance between thumbnails of a head. A face that the mesh has followed may change more than one that
+# returns after a cut, where only its looks say who it is.
+MAX_CHANGE_FOLLOWED = 17.0
+MAX_CHANGE_RETURNING = 11.0
+
+
+@dataclass(frozen=True)
+class Sighting:
+    track: int
+    time_s: float
+    face: Face
+    looks: Floats
+
+
+def find_faces(pixels: Pixels, expected: Iterable[Square] = (), *, thorough: bool = True) -> list[Face]:
+    """Every face in one picture, the largest first. `expected` places are tried even if the detector misses them."""
+    faces: list[Face] = []
+
+    def is_new(square: Square) -> bool:
+        return all(square.overlap(face.square) < SAME_FACE_OVERLAP for face in faces)
+
+    for guess in [*expected, *detect_faces(pixels, thorough=thorough)]:
+        if is_new(guess) and (face := fit_mesh(pixels, guess)) and is_new(face.square):
+            faces.append(face)
+    return sorted(faces, key=lambda face: -face.square.side)[:MAX_FACES_PER_FRAME]
+
+
+def looks_of(pixels: Pixels, square: Square) -> Floats:
+    """A thumbnail of the head and what is just around it. It is no face recognition: it only matches like shots."""
+    thumbnail = cv2.resize(square.scaled(1.5).crop(pixels, 48), (12, 12), interpolation=cv2.INTER_AREA)
+    return cv2.cvtColor(thumbnail.astype(np.float32) / 255, cv2.COLOR_RGB2LAB)
+
+
+def change_between(looks: Floats, other: Floats) -> float:
+    return float(np.linalg.norm(looks - other, axis=-1).mean())
+
+
+class Tracker:
+    """Feed it frames in time order; it numbers the faces in them from 0."""
+
+    def __init__(self) -> None:
+        self._latest: dict[int, Sighting] = {}
+        self._in_view: list[Sighting] = []
+        self._track_count = 0
+        self._thorough_at_s = -math.inf
+
+    def update(self, time_s: float, pixels: Pixels) -> list[Sighting]:
+        thorough = time_s - self._thorough_at_s >= THOROUGH_EVERY_S
+        faces = find_faces(pixels, (seen.face.square for seen in self._in_view), thorough=thorough)
+        if not thorough and len(faces) < len(self._in_view):  # Someone vanished: perhaps a cut.
+            thorough = True
+            faces = find_faces(pixels, (face.square for face in faces))
+        if thorough:
+            self._thorough_at_s = time_s
+        looks = [looks_of(pixels, face.square) for face in faces]
+        tracks = self._match(faces, looks)
+        self._in_view = [Sighting(tracks[i], time_s, faces[i], looks[i]) for i in range(len(faces))]
+        self._latest.update((seen.track, seen) for seen in self._in_view)
+        for track in sorted(self._latest, key=lambda track: self._latest[track].time_s)[:-MAX_REMEMBERED]:
+            del self._latest[track]
+        return self._in_view
+
+    def _match(self, faces: list[Face], looks: list[Floats]) -> dict[int, int]:
+        """The track of each face, by the face's index."""
+        tracks: dict[int, int] = {}
+        for *_, index, track in sorted(self._candidates(faces, looks)):
+            if index not in tracks and track not in tracks.values():
+                tracks[index] = track
+        for index in sorted(set(range(len(faces))) - tracks.keys(), key=lambda index: faces[index].square.x):
+            tracks[index] = self._track_count
+            self._track_count += 1
+        return tracks
+
+    def _candidates(self, faces: list[Face], looks: list[Floats]) -> Iterator[tuple[bool, float, int, int]]:
+        in_view = {seen.track for seen in self._in_view}
+        for index, face in enumerate(faces):
+            for track, seen in self._latest.items():
+                followed = track in in_view and face.square.overlap(seen.face.square) > 0.3
+                change = change_between(looks[index], seen.looks)
+                if change < (MAX_CHANGE_FOLLOWED if followed else MAX_CHANGE_RETURNING):
+                    yield not followed, change, index, track

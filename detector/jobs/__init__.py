@@ -1,0 +1,1 @@
+"""Background work in killable processes, with progress, cancelling and state on disk."""

@@ -1,0 +1,50 @@
+"""The worker process: it runs the jobs named on standard input, one at a time, and keeps its models loaded."""
+
+import json
+import os
+import signal
+import sys
+import time
+import traceback
+from pathlib import Path
+from typing import Any
+
+from detector.errors import UnseamError
+from detector.jobs.job import CancelledError, CrashError, Job, State
+
+REPORT_EVERY_S = 0.2
+
+
+class Reporter:
+    """A job's `progress`. It is also where the job notices that it should stop."""
+
+    def __init__(self, job: Job[Any], parent: int) -> None:
+        self._job, self._parent = job, parent
+        self._stage, self._reported_at = "", 0.0
+
+    def __call__(self, stage: str, fraction: float | None) -> None:
+        if stage == self._stage and time.monotonic() - self._reported_at < REPORT_EVERY_S:
+            return
+        if self._job.cancelled or os.getppid() != self._parent:
+            raise CancelledError("Cancelled.")
+        self._stage, self._reported_at = stage, time.monotonic()
+        self._job.report(State(status="running", stage=stage, fraction=fraction))
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is the parent's to handle.
+    parent = os.getppid()
+    for line in sys.stdin:
+        job: Job[Any] = Job(Path(json.loads(line)))
+        try:
+            job.execute(Reporter(job, parent))
+        except UnseamError as error:
+            job.fail(error)
+        except Exception as error:  # A bug costs this job only. Its traceback is kept for a bug report.
+            log = job.folder.parent / "last-crash.txt"
+            log.write_text(traceback.format_exc(), encoding="utf-8")
+            job.fail(CrashError(f"Unseam met an unexpected {type(error).__name__}; the details are in {log}."))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Probe and decode video, images and sound."""

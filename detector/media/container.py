@@ -1,0 +1,82 @@
+"""Open a video or sound file, and read its streams on one clock."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import av
+from av.container import InputContainer
+
+from detector.errors import MediaError
+from detector.media.limits import check_duration
+
+# Only formats that hold their own media: a playlist would make FFmpeg open other files or URLs.
+SELF_CONTAINED_FORMATS = (
+    "mov,matroska,avi,mpegts,mpeg,mpegvideo,flv,asf,ogg,mxf,dv,gif,apng,h264,hevc,m4v,ivf,yuv4mpegpipe,"
+    "wav,w64,mp3,aac,flac,amr,aiff,caf,au,ac3,eac3,wv,ape"
+)
+
+
+@dataclass
+class Coverage:
+    """What a pass over a stream has read so far."""
+
+    end_s: float = 0.0
+    damaged: bool = False
+
+
+def open_container(path: Path) -> InputContainer:
+    options = {"format_whitelist": SELF_CONTAINED_FORMATS, "protocol_whitelist": "file"}
+    try:
+        return av.open(str(path.absolute()), container_options=options, metadata_errors="replace")
+    except av.FFmpegError as error:
+        raise MediaError(
+            "The file is not a video, image or recording that Unseam can read, or it is cut off or damaged."
+        ) from error
+
+
+def picture_stream(container: InputContainer) -> av.VideoStream | None:
+    """The moving picture, if any. Cover art is not one."""
+    moving = (s for s in container.streams.video if not s.disposition & av.stream.Disposition.attached_pic)
+    return next(moving, None)
+
+
+def sound_stream(container: InputContainer) -> av.AudioStream | None:
+    """The sound track that a player would choose."""
+    best = container.streams.best("audio")
+    return best if isinstance(best, av.AudioStream) else None
+
+
+def start_s(container: InputContainer) -> float:
+    return (container.start_time or 0) / av.time_base
+
+
+def decode(
+    container: InputContainer, stream: av.VideoStream | av.AudioStream, coverage: Coverage
+) -> Iterator[tuple[float, Any]]:
+    """Yield (seconds from the start of the file, frame). Damage is skipped, and noted in `coverage`."""
+    origin_s, next_s = start_s(container), 0.0
+    for packet in _packets(container, stream, coverage):
+        coverage.damaged |= packet.is_corrupt
+        if packet.pts is not None:  # Packets, since a decoder may be skipping frames.
+            packet_end_s = float((packet.pts + (packet.duration or 0)) * packet.time_base) - origin_s
+            coverage.end_s = max(coverage.end_s, packet_end_s)
+        try:
+            frames = packet.decode()
+        except av.FFmpegError:
+            coverage.damaged = True
+            continue
+        for frame in frames:
+            time_s = next_s if frame.time is None else frame.time - origin_s  # Raw streams have no timestamps.
+            next_s = time_s + float((frame.duration or 0) * (frame.time_base or stream.time_base))
+            coverage.end_s = max(coverage.end_s, next_s)
+            check_duration(time_s)
+            yield time_s, frame
+
+
+def _packets(container: InputContainer, stream: av.VideoStream | av.AudioStream, coverage: Coverage) -> Iterator[Any]:
+    try:
+        yield from container.demux(stream)
+    except av.FFmpegError:
+        coverage.damaged = True

@@ -1,0 +1,64 @@
+"""The JSON half of a checkpoint: everything about a model except its tensors."""
+
+from typing import Any, Literal
+
+from detector.analysis import Kind, SignalName, Thresholds, Verdict
+from detector.models.inputs import Inputs
+from detector.record import Record
+
+Scale = Literal["face_video", "face_still", "voice", "image"]
+"""What is calibrated on its own. A still is less certain than a window of video, so faces have two scales."""
+
+
+class Line(Record):
+    """Turns a network's logit into a log likelihood ratio."""
+
+    slope: float = 1.0
+    offset: float = 0.0
+
+
+class Calibration(Record):
+    lines: dict[Scale, Line] = {}
+    thresholds: dict[Kind, Thresholds] = {}  # A kind without them is uncalibrated, and always inconclusive.
+
+
+class Source(Record):
+    name: str
+    files: int
+    terms: list[str]
+
+
+class Estimate(Record):
+    value: float
+    low: float  # The 95% interval.
+    high: float
+
+
+class Result(Record):
+    """How the model did on one set of labelled files."""
+
+    title: str
+    kind: Kind
+    role: str
+    genuine: dict[Verdict, int]
+    fake: dict[Verdict, int]
+    auc: Estimate | None = None
+    equal_error_rate: Estimate | None = None
+    false_alarms: Estimate | None = None  # Genuine files called likely_fake.
+    caught: Estimate | None = None  # Fakes called likely_fake.
+    missed: Estimate | None = None  # Fakes given little_evidence.
+
+
+class Card(Record):
+    format_version: Literal[1] = 1
+    architecture: str
+    options: dict[str, Any] = {}
+    inputs: Inputs = Inputs()
+    signals: list[SignalName]
+    weights: dict[str, str] = {}  # File name -> SHA-256.
+    parameters: int = 0
+    trained_parameters: int = 0
+    training: dict[str, Any] = {}
+    sources: list[Source] = []
+    calibration: Calibration = Calibration()
+    results: list[Result] = []

@@ -1,0 +1,35 @@
+"""What a model needs to be given, and how pixels become that."""
+
+import cv2
+
+from detector.arrays import Pixels
+from detector.faces.square import Square
+from detector.record import Record
+
+
+class Inputs(Record):
+    """Travels with the weights, so that a model is always fed the way it was trained."""
+
+    face_px: int = 224
+    face_margin: float = 1.2
+    face_rate_hz: float = 3.0
+    face_window_s: float = 2.0
+    picture_px: int = 224
+
+    def face_view(self, square: Square) -> Square:
+        return square.scaled(self.face_margin)
+
+    def crop_face(self, pixels: Pixels, square: Square) -> Pixels:
+        return self.face_view(square).crop(pixels, self.face_px)
+
+    def picture_view(self, pixels: Pixels) -> Square:
+        """The central square."""
+        height, width = pixels.shape[:2]
+        return Square((width - 1) / 2, (height - 1) / 2, min(width, height))
+
+    def crop_picture(self, pixels: Pixels) -> Pixels:
+        height, width = pixels.shape[:2]
+        side = min(width, height)
+        top, left = (height - side) // 2, (width - side) // 2
+        square = pixels[top : top + side, left : left + side]
+        return cv2.resize(square, (self.picture_px, self.picture_px), interpolation=cv2.INTER_AREA)

@@ -1,0 +1,1 @@
+"""The PyTorch definitions. Nothing outside this package and the torch runner needs torch to score a file."""

@@ -1,0 +1,23 @@
+"""Run a network with PyTorch, on the best device there is."""
+
+from typing import Any
+
+import torch
+
+from detector.arrays import Floats
+from detector.models.device import best_device, has_fast_bfloat16
+from detector.models.networks.base import Network
+
+
+class TorchRunner:
+    def __init__(self, network: Network) -> None:
+        self.device = best_device()
+        self.network = network.to(self.device)
+
+    def fast_precision(self) -> torch.autocast:
+        return torch.autocast(self.device.type, torch.bfloat16, enabled=has_fast_bfloat16(self.device))
+
+    def __call__(self, part: str, batch: Floats) -> tuple[Floats, ...]:
+        with torch.no_grad(), self.fast_precision():
+            outputs: Any = self.network.get_submodule(part)(torch.tensor(batch, device=self.device).float())
+        return tuple(output.float().cpu().numpy() for output in (outputs if isinstance(outputs, tuple) else [outputs]))

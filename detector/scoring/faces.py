@@ -1,0 +1,75 @@
+"""Score each person's face, second by second."""
+
+import itertools
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from detector.analysis import Place
+from detector.arrays import Floats, Pixels
+from detector.faces.sampling import MIN_FACE_PX
+from detector.faces.tracking import Sighting
+from detector.media.video import TIME_TOLERANCE_S
+from detector.models.model import Model
+from detector.scoring.readings import Reading, Subject
+
+BATCH = 8
+STEP_S = 1.0
+MIN_FRAMES = 3  # A face seen fewer times is as likely a false detection.
+
+
+@dataclass
+class _Person:
+    places: list[Place] = field(default_factory=list)
+    times_s: list[float] = field(default_factory=list)
+    encoded: list[Floats] = field(default_factory=list)
+
+
+def read_faces(frames: Iterable[tuple[Pixels, list[Sighting]]], model: Model) -> list[Subject]:
+    """A subject for each person, in order of appearance. Crops are encoded as they come, and not kept."""
+    people: dict[int, _Person] = defaultdict(_Person)
+    waiting: list[tuple[_Person, Pixels]] = []
+
+    def encode_waiting() -> None:
+        for (person, _), encoded in zip(waiting, model.encode_faces([crop for _, crop in waiting]), strict=True):
+            person.encoded.append(encoded)
+        waiting.clear()
+
+    frame_count = 0
+    for pixels, sightings in frames:
+        frame_count += 1
+        for seen in sorted(sightings, key=lambda seen: seen.track):
+            person, square = people[seen.track], seen.face.square
+            person.places.append(Place(time_s=seen.time_s, **square._asdict()))
+            if square.side >= MIN_FACE_PX:
+                person.times_s.append(seen.time_s)
+                waiting.append((person, model.inputs.crop_face(pixels, square)))
+            if len(waiting) == BATCH:
+                encode_waiting()
+    if waiting:
+        encode_waiting()
+    subjects = [_subject(person, model, min(MIN_FRAMES, frame_count)) for person in people.values()]
+    return subjects or [Subject(signal="face", reason="no face found")]
+
+
+def _subject(person: _Person, model: Model, min_frames: int) -> Subject:
+    if len(person.times_s) < min_frames:
+        too_small = len(person.times_s) < len(person.places)
+        reason = f"face smaller than {MIN_FACE_PX} pixels" if too_small else "face seen too briefly"
+        return Subject(signal="face", reason=reason, places=person.places)
+    encoded = np.stack(person.encoded)
+    windows = face_windows(person.times_s, model.inputs.face_rate_hz, model.inputs.face_window_s)
+    readings = [Reading(start_s, end_s, model.face_logit(encoded[frames])) for start_s, end_s, frames in windows]
+    return Subject(signal="face", readings=readings, places=person.places)
+
+
+def face_windows(times_s: list[float], rate_hz: float, window_s: float) -> Iterator[tuple[float, float, slice]]:
+    """For each second that shows the face: the span on screen, and the frames around it that judge it."""
+    ticks_s = np.floor((np.array(times_s) + TIME_TOLERANCE_S) * rate_hz) / rate_hz
+    for step, group in itertools.groupby(ticks_s.tolist(), lambda tick_s: math.floor(tick_s / STEP_S + 1e-6)):
+        inside, middle_s = list(group), (step + 0.5) * STEP_S - 1e-6
+        first, end = np.searchsorted(ticks_s, [middle_s - window_s / 2, middle_s + window_s / 2]).tolist()
+        yield inside[0], inside[-1] + 1 / rate_hz, slice(first, end)

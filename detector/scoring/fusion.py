@@ -1,0 +1,126 @@
+"""Calibrate readings, and fuse them into one verdict.
+
+Each window's logit becomes a likelihood ratio, and ratios are averaged: over a subject's windows, over people, then
+over signals. That is the evidence for "one of these is fake, and I don't know which". A genuine window's ratio has a
+mean of one, and so has any average of them, so more faces, signals or minutes don't pile up false alarms as a maximum
+would.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from detector.analysis import SIGNALS, Kind, Segment, Signal, SignalName, Thresholds, Track, Verdict, Window
+from detector.arrays import Floats
+from detector.models.card import Calibration, Line, Scale
+from detector.scoring.readings import Readings, Subject
+
+MAX_LOG_RATIO = math.log(199)  # The validation sets are too small to support more certainty than 99.5%.
+MAX_SEGMENT_GAP_S = 0.25
+DIGITS = 4
+
+
+def scale_of(signal: SignalName, kind: Kind) -> Scale:
+    if signal == "face":
+        return "face_video" if kind == "video" else "face_still"
+    return signal
+
+
+def log_ratios(logits: ArrayLike, line: Line) -> Floats:
+    """Limited smoothly, so that files keep their order."""
+    return MAX_LOG_RATIO * np.tanh((line.slope * np.asarray(logits) + line.offset) / MAX_LOG_RATIO)
+
+
+def average(ratios: ArrayLike) -> float:
+    """The log of the mean of likelihood ratios that are given as logs."""
+    return float(np.log(np.mean(np.exp(ratios))))
+
+
+def probability(log_ratio: float) -> float:
+    return round(1 / (1 + math.exp(-log_ratio)), DIGITS)
+
+
+def verdict_for(score: float | None, thresholds: Thresholds | None) -> Verdict:
+    if score is None:
+        return "not_assessed"
+    if thresholds is None or thresholds.lower <= score <= thresholds.upper:
+        return "inconclusive"
+    return "likely_fake" if score > thresholds.upper else "little_evidence"
+
+
+def fuse(readings: Readings, calibration: Calibration) -> dict[str, Any]:
+    """The fields of an Analysis that follow from the readings."""
+    thresholds = calibration.thresholds.get(readings.kind)
+    suspicious = thresholds.upper if thresholds else 1.0
+    signals: dict[SignalName, Signal] = {}
+    signal_ratios: list[float] = []
+    tracks: list[Track] = []
+    segments: list[Segment] = []
+    voice_windows: list[Window] = []
+    for signal in SIGNALS:
+        line = calibration.lines.get(scale_of(signal, readings.kind), Line())
+        subjects, ratios = [subject for subject in readings.subjects if subject.signal == signal], []
+        for subject in subjects:
+            windows, ratio = _calibrated(subject, line, readings.duration_s or 0)
+            if ratio is not None:
+                ratios.append(ratio)
+            if subject.places:
+                tracks.append(_track(len(tracks), subject, windows, ratio))
+            if signal == "voice":
+                voice_windows = windows
+            if readings.kind != "image":
+                segments += merge_segments(windows, suspicious, signal, tracks[-1].id if subject.places else None)
+        if ratios:
+            signal_ratios.append(average(ratios))
+        reason = None if ratios or not subjects else subjects[0].reason
+        signals[signal] = Signal(score=probability(signal_ratios[-1]) if ratios else None, reason=reason)
+    score = probability(average(signal_ratios)) if signal_ratios else None
+    return {
+        "kind": readings.kind,
+        "duration_s": readings.duration_s and round(readings.duration_s, 3),
+        "verdict": verdict_for(score, thresholds),
+        "score": score,
+        "signals": signals,
+        "tracks": tracks,
+        "voice_windows": voice_windows,
+        "segments": sorted(segments, key=lambda segment: segment.start_s),
+        "notes": readings.notes,
+        "thresholds": thresholds,
+    }
+
+
+def merge_segments(windows: Sequence[Window], above: float, signal: SignalName, track: int | None) -> list[Segment]:
+    """Neighbouring suspicious windows as one span, with the highest of their scores."""
+    segments: list[Segment] = []
+    for window in (window for window in windows if window.score > above):
+        start_s, score = window.start_s, window.score
+        if segments and start_s - segments[-1].end_s <= MAX_SEGMENT_GAP_S:
+            earlier = segments.pop()
+            start_s, score = earlier.start_s, max(score, earlier.score)
+        segments.append(Segment(signal=signal, track=track, start_s=start_s, end_s=window.end_s, score=score))
+    return segments
+
+
+def _calibrated(subject: Subject, line: Line, duration_s: float) -> tuple[list[Window], float | None]:
+    ratios = log_ratios([reading.logit for reading in subject.readings], line)
+    windows = [
+        Window(start_s=round(max(0, start_s), 3), end_s=round(min(end_s, duration_s), 3), score=probability(ratio))
+        for (start_s, end_s, _), ratio in zip(subject.readings, ratios, strict=True)
+    ]
+    return windows, average(ratios) if windows else None
+
+
+def _track(number: int, subject: Subject, windows: list[Window], ratio: float | None) -> Track:
+    first_s, last_s = (round(subject.places[index].time_s, 3) for index in (0, -1))
+    return Track(
+        id=number,
+        start_s=min(first_s, windows[0].start_s) if windows else first_s,
+        end_s=max(last_s, windows[-1].end_s) if windows else last_s,
+        score=None if ratio is None else probability(ratio),
+        reason=subject.reason,
+        windows=windows,
+        places=subject.places,
+    )

@@ -1,0 +1,28 @@
+"""What a model made of a file, before calibration. Evaluation keeps these, so recalibrating needs no decoding."""
+
+from typing import NamedTuple
+
+from detector.analysis import Kind, Place, SignalName
+from detector.record import Record
+
+
+class Reading(NamedTuple):
+    start_s: float
+    end_s: float
+    logit: float
+
+
+class Subject(Record):
+    """Something judged on its own: one person's face, the voice, or the whole picture."""
+
+    signal: SignalName
+    readings: list[Reading] = []
+    reason: str | None = None  # Why there are no readings.
+    places: list[Place] = []  # Only a person has these.
+
+
+class Readings(Record):
+    kind: Kind
+    duration_s: float | None = None
+    subjects: list[Subject]
+    notes: list[str] = []

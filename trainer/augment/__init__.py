@@ -1,0 +1,1 @@
+"""Fakes made from genuine media, and damage applied to both classes alike."""

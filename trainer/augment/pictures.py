@@ -1,0 +1,60 @@
+"""What sharing does to a picture. Both classes get it alike, so that poor quality never means fake."""
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from detector.arrays import Pixels
+
+INTERPOLATIONS = (cv2.INTER_LINEAR, cv2.INTER_CUBIC, cv2.INTER_AREA, cv2.INTER_LANCZOS4)
+
+
+def degrade(pixels: Pixels, rng: Generator) -> Pixels:
+    """The same size as `pixels`."""
+    size = pixels.shape[1::-1]
+    if rng.random() < 0.5:
+        pixels = shift_colour(pixels, rng, strength=3.0)
+    if rng.random() < 0.35:
+        pixels = shrink(pixels, rng.uniform(0.35, 0.9), rng)
+    effect = rng.random()
+    if effect < 0.08:
+        pixels = cv2.GaussianBlur(pixels, (0, 0), rng.uniform(0.5, 1.4))
+    elif effect < 0.16:
+        pixels = sharpen(pixels, rng)
+    elif effect < 0.24:
+        pixels = add_noise(pixels, rng)
+    if rng.random() < 0.55:
+        pixels = compress(pixels, rng)
+    return cv2.resize(pixels, size, interpolation=cv2.INTER_LINEAR)
+
+
+def shift_colour(pixels: Pixels, rng: Generator, strength: float) -> Pixels:
+    """`strength` 1 is barely visible."""
+    gain = 1 + strength * (rng.uniform(-0.05, 0.05) + rng.uniform(-0.015, 0.015, 3))
+    saturation = 1 + strength * rng.uniform(-0.08, 0.08)
+    mixing = (saturation * np.eye(3) + (1 - saturation) / 3) * gain[:, None]
+    return cv2.transform(pixels, np.column_stack([mixing, np.full(3, strength * rng.uniform(-5, 5))]))
+
+
+def shrink(pixels: Pixels, scale: float, rng: Generator) -> Pixels:
+    interpolation = cv2.INTER_AREA if rng.random() < 0.7 else cv2.INTER_LINEAR
+    return cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=interpolation)
+
+
+def sharpen(pixels: Pixels, rng: Generator) -> Pixels:
+    amount = rng.uniform(0.4, 1.3)
+    return cv2.addWeighted(pixels, 1 + amount, cv2.GaussianBlur(pixels, (0, 0), rng.uniform(0.8, 2.0)), -amount, 0)
+
+
+def add_noise(pixels: Pixels, rng: Generator) -> Pixels:
+    noise = rng.standard_normal((*pixels.shape[:2], 1), np.float32) * rng.uniform(1.5, 6)
+    return np.clip(pixels + noise, 0, 255).astype(np.uint8)
+
+
+def compress(pixels: Pixels, rng: Generator) -> Pixels:
+    """JPEG, or WebP, whose smoothing is that of a video codec."""
+    extension, quality = (
+        (".jpg", cv2.IMWRITE_JPEG_QUALITY) if rng.random() < 0.6 else (".webp", cv2.IMWRITE_WEBP_QUALITY)
+    )
+    _, encoded = cv2.imencode(extension, pixels[..., ::-1], [quality, int(rng.integers(35, 96))])
+    return np.asarray(cv2.imdecode(encoded, cv2.IMREAD_COLOR_RGB))

@@ -1,0 +1,1 @@
+"""Labelled files, how they are split, and what is cached from them."""
