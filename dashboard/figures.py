@@ -1,4 +1,4 @@
-"""What every Plotly figure shares. Backgrounds are clear and the page sets text colours, so one figure suits both themes."""
+"""What every Plotly figure shares. The page sets the background and text colours, so a figure suits both themes."""
 
 import math
 from typing import Any
@@ -10,6 +10,7 @@ from plotly.subplots import make_subplots
 from detector.measures.trace import Trace
 
 PERSON_COLOURS = ("#3b82d6", "#1fa588", "#d9822b", "#c45ba4", "#7f9a2c", "#8a7866")
+SERIES_COLOURS = ("#5f7185", "#d1605a", "#c9a227")
 VOICE_COLOUR = "#8d6be0"
 FLAG_COLOUR = "#d9453d"
 NEUTRAL_COLOUR = "#8591a1"
@@ -52,6 +53,16 @@ def time_figure(duration_s: float | None, height: int, *titles: str, **grid: Any
     for row, title in enumerate(titles, 1):
         figure.update_yaxes(title=title, fixedrange=True, row=row)
     return figure.update_layout(meta={"time_axis": True})
+
+
+def lines_figure(
+    duration_s: float | None, title: str, traces: dict[str, Trace], colour: str | None = None
+) -> go.Figure:
+    """Named curves over time. Several get a legend and their own colours."""
+    figure = time_figure(duration_s, 200, title).update_layout(showlegend=len(traces) > 1)
+    for (name, trace), own_colour in zip(traces.items(), SERIES_COLOURS, strict=False):
+        figure.add_trace(line(trace, colour or own_colour, name))
+    return figure
 
 
 def line(trace: Trace, colour: str, name: str = "", **style: Any) -> go.Scatter:

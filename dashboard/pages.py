@@ -35,5 +35,4 @@ def verdict_card(analysis: Analysis, card: Card) -> str:
 
 def error_rates(analysis: Analysis, card: Card) -> Result | None:
     """The model's record on this kind of file, from sources that neither training nor tuning saw."""
-    results = [result for result in card.results if result.kind == analysis.kind and result.role == "test"]
-    return max(results, key=lambda result: sum(result.genuine.values()) + sum(result.fake.values()), default=None)
+    return next((r for r in card.results if (r.kind, r.signal, r.role) == (analysis.kind, None, "test")), None)

@@ -26,9 +26,18 @@ def score_text(score: float) -> str:
     return f"{min(max(score, 0.01), 0.99):.2f}"
 
 
+def which_picture(analysis: Analysis, time_s: float) -> str:
+    return f"The frame at {clock(time_s)}" if analysis.kind == "video" else "The picture"
+
+
+def spans_text(spans_s: list[tuple[float, float]], most: int = 6) -> str:
+    listed = ", ".join(f"{clock(start_s)} to {clock(end_s)}" for start_s, end_s in spans_s[:most])
+    return listed + (f" and {len(spans_s) - most} more" if len(spans_s) > most else "")
+
+
 def segment_text(segment: Segment) -> str:
     subject = SIGNALS[segment.signal] if segment.track is None else person(segment.track)
-    return f"{subject} {clock(segment.start_s)} to {clock(segment.end_s)}"
+    return f"{subject} {spans_text([(segment.start_s, segment.end_s)])}"
 
 
 def ranked_people(analysis: Analysis) -> list[Track]:
@@ -39,6 +48,17 @@ def ranked_people(analysis: Analysis) -> list[Track]:
 def leading_signal(analysis: Analysis) -> SignalName | None:
     scores = {name: signal.score for name, signal in analysis.signals.items() if signal.score is not None}
     return max(scores, key=scores.__getitem__, default=None)
+
+
+def declaration(analysis: Analysis) -> str | None:
+    """What to say above the verdict when the file's own intact credentials admit to AI."""
+    if not (provenance := analysis.provenance) or not provenance.declares_ai:
+        return None
+    signer = f" Signed by {provenance.signer}" if provenance.signer else " The signer is unnamed"
+    trust = (
+        "." if provenance.signer_trusted else "; the signature is intact, but the signer's identity was not checked."
+    )
+    return f"This file's Content Credentials declare that it was made or edited with generative AI.{signer}{trust}"
 
 
 def explanation(analysis: Analysis) -> str:

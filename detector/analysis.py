@@ -23,6 +23,10 @@ class Window(Record):
     end_s: float
     score: float
 
+    @property
+    def middle_s(self) -> float:
+        return (self.start_s + self.end_s) / 2
+
 
 class Place(Record):
     """Where a face is at one moment: a square in the upright frame's pixels, turned by `angle` radians."""
@@ -46,6 +50,10 @@ class Track(Signal):
     def place_near(self, time_s: float) -> Place:
         return min(self.places, key=lambda place: abs(place.time_s - time_s))
 
+    def most_suspicious_s(self) -> float:
+        """The time of a sampled frame."""
+        return self.place_near(max(self.windows, key=lambda window: window.score).middle_s).time_s
+
     def score_at(self, time_s: float) -> float | None:
         return next((w.score for w in reversed(self.windows) if w.start_s - 1e-3 <= time_s <= w.end_s), None)
 
@@ -65,6 +73,17 @@ class ModelStamp(Record):
     sha256: str
 
 
+class Provenance(Record):
+    """C2PA Content Credentials. They never move the score, and their absence means nothing."""
+
+    status: Literal["none", "valid", "invalid"] = "none"  # Valid means intact, whether or not the signer is trusted.
+    declares_ai: bool = False
+    signer: str | None = None
+    signer_trusted: bool = False
+    made_with: str | None = None
+    problems: list[str] = []
+
+
 class Analysis(Record):
     path: str
     sha256: str | None = None
@@ -77,10 +96,19 @@ class Analysis(Record):
     voice_windows: list[Window] = []
     segments: list[Segment] = []
     notes: list[str] = []
+    provenance: Provenance | None = None
     thresholds: Thresholds | None = None
     model: ModelStamp | None = None
     evidence: dict[str, Any] | None = None
     error: str | None = None
+
+    def most_suspicious_moment(self) -> tuple[float, int | None]:
+        """The time and the person to show first. The person is None when the whole picture scores higher."""
+        person = max((track for track in self.tracks if track.windows), key=lambda t: t.score or 0, default=None)
+        if person and (person.score or 0) >= (self.signals["image"].score or 0):
+            return person.most_suspicious_s(), person.id
+        window = max(self.voice_windows, key=lambda window: window.score, default=None)
+        return window.middle_s if window else (self.duration_s or 0) / 2, None
 
     def to_record(self) -> dict[str, Any]:
         """The public JSON record: without the per-window detail, which grows with the file's length."""

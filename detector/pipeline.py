@@ -5,6 +5,7 @@ from pathlib import Path
 
 from detector.analysis import Analysis, unreadable
 from detector.errors import MediaError
+from detector.measures.provenance import read_provenance
 from detector.media.probe import probe
 from detector.models.model import load_model
 from detector.models.registry import DEFAULT_MODEL
@@ -30,7 +31,9 @@ def analyze(
         fused = fuse(read_media(media, loaded, progress), loaded.card.calibration)
     except MediaError as error:
         return unreadable(os.fspath(path), str(error), loaded.checkpoint.stamp, sha256)
-    analysis = Analysis(path=os.fspath(path), sha256=sha256, model=loaded.checkpoint.stamp, **fused)
+    analysis = Analysis(
+        path=os.fspath(path), sha256=sha256, model=loaded.checkpoint.stamp, provenance=read_provenance(file), **fused
+    )
     if evidence:
         from detector.measures.summary import summarise_evidence
 

@@ -1,5 +1,6 @@
 """The one Lightning loop. A recipe supplies a `Task`; schedule, precision, averaging and resuming are here."""
 
+import logging
 import warnings
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -10,10 +11,12 @@ import lightning
 import torch
 from lightning.pytorch.callbacks import Callback, EMAWeightAveraging, ModelCheckpoint
 from lightning.pytorch.loggers import CSVLogger
+from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from torch.utils.data import DataLoader
 
 from detector.models.device import best_device, has_fast_bfloat16
+from detector.storage import replacing
 
 WARM_UP_SHARE = 0.08
 AVERAGED_SHARE = 0.15  # The weights kept are a moving average over about this much of the run.
@@ -49,10 +52,27 @@ class Task(nn.Module, ABC):
         return {}
 
 
-def fit(task: Task, schedule: Schedule, folder: Path, *, show_progress: bool = True) -> None:
+def fit(task: Task, schedule: Schedule, folder: Path, *, show_progress: bool = False) -> None:
     """Train `task` in place, logging to `folder`/metrics.csv and resuming from a checkpoint found there."""
-    device = best_device()
-    checkpoint = folder / "resume.ckpt"
+    trained, checkpoint = folder / "trained.safetensors", folder / "resume.ckpt"
+    if not trained.exists():
+        if not checkpoint.exists() or _read(checkpoint)["global_step"] < schedule.steps:
+            _train(task, schedule, checkpoint, show_progress)
+        averaged = _read(checkpoint)["state_dict"]
+        with replacing(trained) as scratch:
+            save_file({name.removeprefix("task."): tensor.clone() for name, tensor in averaged.items()}, scratch)
+        checkpoint.unlink()
+    task.load_state_dict(load_file(trained))
+    task.eval()
+
+
+def _read(checkpoint: Path) -> dict[str, Any]:
+    return torch.load(checkpoint, map_location="cpu", weights_only=True)
+
+
+def _train(task: Task, schedule: Schedule, checkpoint: Path, show_progress: bool) -> None:
+    device, folder = best_device(), checkpoint.parent
+    logging.getLogger("lightning.pytorch").setLevel(logging.WARNING)
     callbacks: list[Callback] = [
         EMAWeightAveraging(decay=max(0.0, 1 - 1 / (AVERAGED_SHARE * schedule.steps))),
         ModelCheckpoint(folder, checkpoint.stem, enable_version_counter=False),
@@ -72,9 +92,10 @@ def fit(task: Task, schedule: Schedule, folder: Path, *, show_progress: bool = T
         enable_progress_bar=show_progress,
     )
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", ".*(does not have many workers|exists and is not empty|in eval mode).*")
+        warnings.filterwarnings(
+            "ignore", ".*(does not have many workers|exists and is not empty|in eval mode|LeafSpec).*"
+        )
         trainer.fit(_Learner(task, schedule), ckpt_path=checkpoint if checkpoint.exists() else None, weights_only=True)
-    task.eval()
 
 
 class _Learner(lightning.LightningModule):
@@ -86,7 +107,7 @@ class _Learner(lightning.LightningModule):
     def train_dataloader(self) -> DataLoader[Any]:
         first = self.current_epoch * self.schedule.steps_per_epoch
         steps: Any = range(first, first + self.schedule.steps_per_epoch)
-        return DataLoader(steps, batch_size=None, collate_fn=self.task.batch)
+        return DataLoader(steps, collate_fn=lambda step: self.task.batch(step[0]))
 
     def training_step(self, batch: Any, _: int) -> Tensor:
         loss = self.task.loss(batch)

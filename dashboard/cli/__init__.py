@@ -38,6 +38,14 @@ def _parser() -> argparse.ArgumentParser:
     scan.add_argument("--evidence", action="store_true", help="add the measurements, such as pulse and blinks")
     scan.add_argument("--out", type=Path, metavar="FILE", help="write the JSON records here, one a line")
 
+    report = commands.add_parser("report", parents=[model], help="write one file's verdict and evidence as HTML")
+    report.add_argument("path", type=Path, metavar="PATH")
+    report.add_argument("--out", type=Path, required=True, metavar="REPORT.html")
+    report.add_argument("--original", type=Path, metavar="FILE", help="add a comparison with this claimed original")
+    report.add_argument("--stability", action="store_true", help="add the scores of slightly changed copies")
+    report.add_argument("--keyframes", type=Path, metavar="FILE.zip", help="also save frames for reverse image search")
+    report.add_argument("--annotated", type=Path, metavar="FILE.mp4", help="also save the video with heatmaps on it")
+
     commands.add_parser("models", parents=[json], help="list the models")
 
     train = commands.add_parser("train", parents=[data], help="train, calibrate and evaluate a model")

@@ -2,12 +2,13 @@
 
 import json
 from argparse import Namespace
+from typing import Any
 
 from detector.models.registry import find_checkpoint, model_folders
 
 
 def run(arguments: Namespace) -> int:
-    models = [
+    models: list[dict[str, Any]] = [
         {
             "name": checkpoint.name,
             "trained": bool(checkpoint.card.weights),

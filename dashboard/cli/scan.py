@@ -68,13 +68,18 @@ def files_in(paths: Iterable[str]) -> Iterator[str]:
 
 
 def describe(analysis: Analysis) -> str:
-    name = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in analysis.path)  # No escape codes from a name.
     score = "" if analysis.score is None else f" (score {wording.score_text(analysis.score)})"
-    lines = [f"{name}: {wording.VERDICTS[analysis.verdict]}{score}", wording.explanation(analysis), *analysis.notes]
+    lines = [
+        f"{analysis.path}: {wording.VERDICTS[analysis.verdict]}{score}",
+        wording.explanation(analysis),
+        *analysis.notes,
+    ]
+    lines[1:1] = filter(None, [wording.declaration(analysis)])
     for signal_name, signal in () if analysis.error else analysis.signals.items():
         outcome = f"not examined: {signal.reason}" if signal.score is None else wording.score_text(signal.score)
         lines.append(f"{wording.SIGNALS[signal_name]}: {outcome}")
     lines += [f"Flagged: {wording.segment_text(segment)}" for segment in analysis.segments]
     if analysis.evidence:
         lines += [f"{measure}: {json.dumps(found)}" for measure, found in analysis.evidence.items() if found]
-    return "\n  ".join(lines)
+    # A name or a tag must not send escape codes to the terminal.
+    return "\n  ".join("".join(c if c.isprintable() else ascii(c)[1:-1] for c in line) for line in lines)

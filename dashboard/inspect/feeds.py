@@ -1,13 +1,12 @@
 """What each kind of job puts on the page while it runs, when it ends and when it fails."""
 
 from typing import Any
-from urllib.parse import quote
 
 import gradio as gr
 
 from dashboard import wording
-from dashboard.inspect.inspection import Inspection
 from dashboard.inspect.layout import Layout
+from dashboard.inspect.session import Session, address_of
 from dashboard.inspect.streaming import Feed, Updates
 from dashboard.pages import render, verdict_card
 from dashboard.panels import KEY_EVIDENCE
@@ -16,8 +15,8 @@ from dashboard.timeline import timeline_figure
 from detector.analysis import Analysis
 from detector.errors import UnseamError
 from detector.explain.methods import METHOD_NAMES, Method
-from detector.explain.moment import Moment, most_suspicious_moment
-from detector.jobs.job import CancelledError, State
+from detector.explain.moment import Moment
+from detector.jobs.job import CancelledError, Job, State
 from detector.media.preview import thumbnail, write_preview
 from detector.models.registry import find_checkpoint
 
@@ -28,10 +27,10 @@ def track_of(subject: int | None) -> int | None:
     return None if subject == WHOLE_PICTURE else subject
 
 
-def verdict_feed(page: Layout, inspection: Inspection) -> Feed[Analysis]:
+def verdict_feed(page: Layout, session: Session) -> Feed[Analysis]:
     def done(analysis: Analysis) -> Updates:
-        inspection.analysis = analysis
-        card = {page.card: verdict_card(analysis, find_checkpoint(inspection.model).card)}
+        session.analysis = analysis
+        card = {page.card: verdict_card(analysis, find_checkpoint(session.model).card)}
         return card if analysis.error else card | _detail(page, analysis)
 
     def failed(error: UnseamError) -> Updates:
@@ -39,14 +38,12 @@ def verdict_feed(page: Layout, inspection: Inspection) -> Feed[Analysis]:
             return {page.card: render("welcome", heading="Cancelled")}
         return {page.card: render("failure", message=str(error))}
 
-    name = inspection.path.name
-    return Feed(
-        inspection.analyze(), lambda state: {page.card: render("waiting", name=name, state=state)}, done, failed
-    )
+    name = session.path.name
+    return Feed(session.analyze(), lambda state: {page.card: render("waiting", name=name, state=state)}, done, failed)
 
 
 def _detail(page: Layout, analysis: Analysis) -> Updates:
-    time_s, track = most_suspicious_moment(analysis)
+    time_s, track = analysis.most_suspicious_moment()
     subjects = [(wording.person(person.id), person.id) for person in analysis.tracks if person.score is not None]
     if analysis.signals["image"].score is not None or not subjects:
         subjects.append(("Whole picture", WHOLE_PICTURE))
@@ -59,30 +56,32 @@ def _detail(page: Layout, analysis: Analysis) -> Updates:
         page.time: gr.update(maximum=round(max(analysis.duration_s or 1, time_s) + 0.005, 2), value=round(time_s, 2)),
         page.subject: gr.update(choices=subjects, value=WHOLE_PICTURE if track is None else track),
         page.groups: gr.update(selected=KEY_EVIDENCE),
+        page.download_row: gr.update(visible=True),
+        page.rescore: gr.update(visible=analysis.score is not None),
+    } | {
+        button: gr.update(visible=analysis.kind == "video" or not d.video_only) for button, d in page.downloads.items()
     }
 
 
-def preview_feed(page: Layout, inspection: Inspection, analysis: Analysis) -> Feed[Any]:
-    target = inspection.folder / "preview.mp4"
+def preview_feed(page: Layout, session: Session, analysis: Analysis) -> Feed[Any]:
+    target = session.folder / "preview.mp4"
     if analysis.kind == "image":
-        job: Any = inspection.start(thumbnail, False, path=inspection.path)
+        job: Any = session.start(thumbnail, False, path=session.path)
     else:
-        job = inspection.start(write_preview, False, path=inspection.path, target=target)
+        job = session.start(write_preview, False, path=session.path, target=target)
     return Feed(
         job,
         lambda state: {page.player: render("progress", state=state.model_copy(update={"stage": "Making a preview"}))},
-        lambda uri: {
-            page.player: render("player", kind=analysis.kind, source=uri or f"gradio_api/file={quote(str(target))}")
-        },
+        lambda uri: {page.player: render("player", kind=analysis.kind, source=uri or address_of(target))},
         lambda error: {page.player: render("notice", message=f"No preview. {error}")},
     )
 
 
-def moment_feed(page: Layout, inspection: Inspection, time_s: float, track: int | None, method: Method) -> Feed[Moment]:
-    job = inspection.explain(time_s, track, method)
+def moment_feed(page: Layout, session: Session, time_s: float, track: int | None, method: Method) -> Feed[Moment]:
+    job = session.explain(time_s, track, method)
 
     def put(template: str, **values: Any) -> Updates:
-        return {page.moment: render(template, **values)} if inspection.shows(job) else {}
+        return {page.moment: render(template, **values)} if session.moment is job else {}
 
     return Feed(
         job,
@@ -101,12 +100,10 @@ def panel_updates(page: Layout, panel: Panel[Any], view: View | None = None, sta
     }
 
 
-def panel_feed(
-    page: Layout, inspection: Inspection, analysis: Analysis, panel: Panel[Any], track: int | None
-) -> Feed[Any]:
+def panel_feed(page: Layout, job: Job[Any], analysis: Analysis, panel: Panel[Any], track: int | None) -> Feed[Any]:
     return Feed(
-        inspection.measure(panel),
+        job,
         lambda state: panel_updates(page, panel, state=state),
-        lambda measured: panel_updates(page, panel, panel.show(measured, analysis, track)),
+        lambda measured: panel_updates(page, panel, panel.view(measured, analysis, track)),
         lambda error: panel_updates(page, panel, View(f"Not measured. {error}")),
     )

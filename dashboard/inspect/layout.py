@@ -1,9 +1,12 @@
 """The components of the Inspect tab: the verdict first, and the detail below it."""
 
+from typing import Any
+
 import gradio as gr
 
+from dashboard.inspect.downloads import DOWNLOADS
 from dashboard.pages import render
-from dashboard.panels import GROUPS
+from dashboard.panels import GROUPS, comparison, stability
 from detector.explain.methods import DEFAULT_METHOD, METHOD_NAMES
 from detector.storage import ASSETS
 
@@ -35,6 +38,9 @@ class Layout:
                 self.cancel = gr.Button("Cancel", size="md", visible=False)
             with gr.Column(scale=2, min_width=420):
                 self.card = html(render("welcome", heading="Has this been manipulated?"), "card")
+                with gr.Row(visible=False, elem_id="downloads") as self.download_row:
+                    self.downloads = {gr.Button(f"↓ {d.label}", size="sm", scale=0, min_width=0): d for d in DOWNLOADS}
+                    self.download = html()
         with gr.Column(visible=False) as self.detail:
             self._moment_row()
             self._panel_tabs()
@@ -63,9 +69,20 @@ class Layout:
                     for panel in panels:
                         self.panel_texts[panel.key] = html()
                         self.panel_plots[panel.key] = plot(f"plot-{panel.key}")
+                        if panel is stability.PANEL:
+                            self.rescore = gr.Button("Score changed copies", size="md", elem_id="rescore")
+                        if panel is comparison.PANEL:
+                            self.original = gr.File(label="The claimed original", height=130, elem_id="original")
+
+    def cleared(self) -> dict[gr.blocks.Block, Any]:
+        """Updates that leave nothing of the last file on the page."""
+        hidden = [self.detail, self.download_row, *self.panel_plots.values()]
+        emptied = [self.player, self.moment, self.download, *self.panel_texts.values()]
+        return {self.drop: None, **{block: gr.update(visible=False) for block in hidden}, **dict.fromkeys(emptied, "")}
 
     @property
     def outputs(self) -> list[gr.blocks.Block]:
         columns = [self.detail, self.time_column, self.moment_column, self.groups]
         singles = [self.drop, self.player, self.cancel, self.card, self.timeline, self.time, self.moment, self.subject]
-        return [*columns, *singles, *self.panel_texts.values(), *self.panel_plots.values()]
+        requests = [self.download_row, self.download, *self.downloads, self.rescore, self.original]
+        return [*columns, *singles, *requests, *self.panel_texts.values(), *self.panel_plots.values()]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic
 
-from dashboard.inspect.inspection import Inspection
+from dashboard.inspection import Inspection
 from detector.errors import UnseamError
 from detector.jobs.job import Job, Result, State
 

@@ -1,9 +1,10 @@
 """The voice model's attention, above the spectrogram."""
 
 from dashboard.figures import VOICE_COLOUR, line, time_figure
-from dashboard.panels.panel import Panel, View, needs_speech
+from dashboard.panels.panel import Panel, View
 from detector.analysis import Analysis
 from detector.explain.attention import Attention, explain_voice
+from detector.measures import needs
 
 
 def show(attention: Attention, analysis: Analysis, track: int | None) -> View:
@@ -30,7 +31,7 @@ PANEL = Panel(
     title="Voice attention",
     how_to_read="Peaks are the instants that weighed most in the voice score, as a multiple of an even share. Genuine "
     "speech has peaks too: they say where to listen, not that something is wrong there.",
-    obstacle=needs_speech,
+    obstacle=needs.speech,
     measure=explain_voice,
     show=show,
     needs_model=True,

@@ -4,14 +4,13 @@ import numpy as np
 
 from dashboard import wording
 from dashboard.figures import line, person_colour, time_figure
-from dashboard.panels.panel import Panel, View, needs_face_video, per_person
+from dashboard.panels.panel import Panel, View, per_person
 from detector.analysis import Analysis
+from detector.measures import needs
 from detector.measures.blinks import Blinks, measure_blinks
 
 
 def show(blinks: Blinks, analysis: Analysis) -> View:
-    if blinks.reason:
-        return View(reason=blinks.reason)
     colour, count = person_colour(blinks.track), len(blinks.times_s)
     figure = time_figure(analysis.duration_s, 220, "Eye openness").add_trace(line(blinks.trace, colour))
     depths = [blinks.trace.y[index] for index in np.searchsorted(blinks.trace.x, blinks.times_s)]
@@ -25,9 +24,9 @@ def show(blinks: Blinks, analysis: Analysis) -> View:
 PANEL = Panel(
     key="blinks",
     title="Blinks",
-    how_to_read="Each ring is a blink; click one to see its frame. Rates vary widely between people and fall while they "
-    "read a script, so only a long stretch without any is worth a closer look. It does not affect the verdict.",
-    obstacle=needs_face_video,
+    how_to_read="Each ring is a blink; click one to see its frame. Rates vary widely between people and fall while "
+    "they read a script, so only a long stretch without any is worth a closer look. It does not affect the verdict.",
+    obstacle=needs.face_video,
     measure=measure_blinks,
     show=per_person(show),
 )

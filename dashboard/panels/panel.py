@@ -7,6 +7,7 @@ from typing import Any, Generic, Protocol, TypeVar
 import plotly.graph_objects as go
 
 from detector.analysis import Analysis
+from detector.measures.needs import Obstacle
 
 Measured = TypeVar("Measured")
 
@@ -20,6 +21,7 @@ class View:
     figure: go.Figure | None = None
     facts: dict[str, str] = field(default_factory=dict)
     pictures: dict[str, str] = field(default_factory=dict)  # Caption -> data URI.
+    private: list[str] = field(default_factory=list)  # Facts that a report leaves out.
 
 
 @dataclass(frozen=True)
@@ -27,35 +29,32 @@ class Panel(Generic[Measured]):
     key: str
     title: str
     how_to_read: str
-    obstacle: Callable[[Analysis], str | None]  # Why this file can't be measured, if that is known without trying.
+    obstacle: Obstacle  # Why this file can't be measured, if that is known without trying.
     measure: Callable[..., Measured]  # Takes `analysis`, and `model` too if `needs_model`.
     show: Callable[[Measured, Analysis, int | None], View]  # The last argument is the chosen person.
     needs_model: bool = False
+    on_request: bool = False  # Too slow to run just because its group was opened.
+
+    def view(self, measured: Measured, analysis: Analysis, track: int | None) -> View:
+        reason = getattr(measured, "reason", None)
+        return View(reason=reason) if reason else self.show(measured, analysis, track)
 
 
 class OfPerson(Protocol):
     @property
     def track(self) -> int: ...
 
+    @property
+    def reason(self) -> str | None: ...
 
-def per_person(show: Callable[[Any, Analysis], View]) -> Callable[[Sequence[OfPerson], Analysis, int | None], View]:
+
+def per_person(
+    show: Callable[[Any, Analysis], View], *, despite_reason: bool = False
+) -> Callable[[Sequence[OfPerson], Analysis, int | None], View]:
     """Show the chosen person's entry of a measurement that has one for each."""
 
     def show_chosen(people: Sequence[OfPerson], analysis: Analysis, track: int | None) -> View:
-        return show(next((person for person in people if person.track == track), people[0]), analysis)
+        chosen = next((person for person in people if person.track == track), people[0])
+        return View(reason=chosen.reason) if chosen.reason and not despite_reason else show(chosen, analysis)
 
     return show_chosen
-
-
-def needs_video(analysis: Analysis) -> str | None:
-    return None if analysis.kind == "video" else "this is not a video"
-
-
-def needs_face_video(analysis: Analysis) -> str | None:
-    face = analysis.signals["face"]
-    return needs_video(analysis) or (f"no face was examined ({face.reason})" if face.score is None else None)
-
-
-def needs_speech(analysis: Analysis) -> str | None:
-    voice = analysis.signals["voice"]
-    return f"no speech was examined ({voice.reason})" if voice.score is None else None

@@ -2,8 +2,9 @@
 
 from dashboard import wording
 from dashboard.figures import NEUTRAL_COLOUR, blank_figure, line, person_colour
-from dashboard.panels.panel import Panel, View, needs_face_video, per_person
+from dashboard.panels.panel import Panel, View, per_person
 from detector.analysis import Analysis
+from detector.measures import needs
 from detector.measures.pulse import Pulse, measure_pulse
 
 
@@ -19,15 +20,18 @@ def show(pulse: Pulse, analysis: Analysis) -> View:
     if pulse.bpm is None:
         return View(f"{wording.person(pulse.track)}: no rate, because {pulse.reason}. {quality}", figure=figure)
     figure.add_vline(pulse.bpm, line={"color": NEUTRAL_COLOUR, "dash": "dot", "width": 1}, row=1, col=2)
-    return View(f"{wording.person(pulse.track)}: {pulse.bpm:.0f} beats a minute. {quality}", figure=figure)
+    read_from = "the skin's hue" if pulse.method == "POS" else "the skin's brightness only"
+    return View(
+        f"{wording.person(pulse.track)}: {pulse.bpm:.0f} beats a minute, from {read_from}. {quality}", figure=figure
+    )
 
 
 PANEL = Panel(
     key="pulse",
     title="Pulse",
-    how_to_read="A heartbeat tints the skin slightly. Compression and movement usually erase it, so most genuine online "
-    "videos show none, and a fake can inherit one from its source. It does not affect the verdict.",
-    obstacle=needs_face_video,
+    how_to_read="A heartbeat tints the skin slightly. Compression and movement usually erase it, so most genuine "
+    "online videos show none, and a fake can inherit one from its source. It does not affect the verdict.",
+    obstacle=needs.face_video,
     measure=measure_pulse,
-    show=per_person(show),
+    show=per_person(show, despite_reason=True),
 )

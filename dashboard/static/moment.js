@@ -41,6 +41,7 @@
     if (!plot?.layout.meta?.time_axis) return;
     const area = event.target.getBoundingClientRect();
     const [start, end] = plot.layout.xaxis.range;
+    document.querySelector("#heatmap")?.scrollIntoView({ block: "nearest", behavior: "smooth" });
     choose(start + ((event.clientX - area.left) / area.width) * (end - start));
   }, true);
 

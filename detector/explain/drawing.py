@@ -31,10 +31,3 @@ def draw_box(pixels: Pixels, view: Square, label: str, colour: tuple[int, int, i
     if label:
         cv2.rectangle(pixels, (origin[0], origin[1] - height), (origin[0] + width, origin[1] + below), (0, 0, 0), -1)
         cv2.putText(pixels, label, origin, cv2.FONT_HERSHEY_SIMPLEX, 0.45 * weight, colour, weight, cv2.LINE_AA)
-
-
-def fit_within(pixels: Pixels, max_side: int) -> tuple[Pixels, float]:
-    """A copy no larger than `max_side`, and the scale that was applied."""
-    scale = min(1.0, max_side / max(pixels.shape[:2]))
-    size = [max(1, round(length * scale)) for length in pixels.shape[1::-1]]
-    return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA), scale

@@ -1,15 +1,19 @@
 """One moment of a file: the frame, and a heatmap over the face or picture that was scored there."""
 
 from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
 
 from detector.analysis import Analysis
 from detector.arrays import Pixels
-from detector.explain.drawing import draw_box, fit_within, heat_in_picture, paint_heat
+from detector.explain.drawing import draw_box, heat_in_picture, paint_heat
 from detector.explain.methods import DEFAULT_METHOD, Method
+from detector.explain.regions import face_region, hottest_spot, picture_region
 from detector.faces.following import face_at
 from detector.faces.mesh import Face
 from detector.faces.square import Square
-from detector.media.embedding import data_uri
+from detector.media.embedding import data_uri, fit_within
 from detector.media.still import picture_at
 from detector.models.model import Model, load_model
 from detector.progress import Progress, silent
@@ -26,6 +30,7 @@ class Moment(Record):
     method: Method
     frame: str
     score: float | None = None
+    region: str | None = None  # Where the map is hottest, in words.
     crop: str | None = None
     heated_crop: str | None = None
 
@@ -40,15 +45,11 @@ class Target:
     score: float
     face: Face | None = None
 
-
-def most_suspicious_moment(analysis: Analysis) -> tuple[float, int | None]:
-    """The time and the person to show first. The person is None when the whole picture scores highest."""
-    person = max((track for track in analysis.tracks if track.windows), key=lambda t: t.score or 0, default=None)
-    if person and (person.score or 0) < (analysis.signals["image"].score or 0):
-        person = None
-    window = max(person.windows if person else analysis.voice_windows, key=lambda w: w.score, default=None)
-    time_s = (window.start_s + window.end_s) / 2 if window else 0.0
-    return (person.place_near(time_s).time_s, person.id) if person else (time_s, None)
+    def region_at(self, spot: tuple[int, int]) -> str:
+        """The name of the place at (x, y) in the crop."""
+        if self.face is None:
+            return picture_region(spot[0] / len(self.crop), spot[1] / len(self.crop))
+        return face_region(self.face, self.view.place(np.array(spot, float), len(self.crop)))
 
 
 def explain_moment(
@@ -65,14 +66,15 @@ def explain_moment(
     progress("Drawing the heatmap", None)
     loaded, pixels = load_model(model), picture_at(analysis, time_s)
     frame, scale = fit_within(pixels, FRAME_PX)
-    details = {}
+    details: dict[str, Any] = {}
     if target := find_target(analysis, loaded, pixels, time_s, track):
-        heat = attribute(loaded.torch_runner, target.part, target.crop, method)
+        heat = attribute(loaded.runner(target.part), target.part, target.crop, method)
         view = target.view.in_resized(scale)
         frame = paint_heat(frame, heat_in_picture(heat, view, frame), target.score)
         draw_box(frame, view, "" if track is None else f"Person {track + 1}")
         details = {
             "score": target.score,
+            "region": target.region_at(hottest_spot(heat)),
             "crop": data_uri(target.crop),
             "heated_crop": data_uri(paint_heat(target.crop, heat, target.score)),
         }

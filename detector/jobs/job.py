@@ -80,10 +80,13 @@ class Job(Generic[Result]):
                 last, last_at = state, time.monotonic()
             time.sleep(POLL_S)
 
-    def result(self) -> Result:
-        """Wait for the function's value, or raise what it raised."""
+    def wait(self) -> None:
         for _ in self.watch():
             pass
+
+    def result(self) -> Result:
+        """Wait for the function's value, or raise what it raised."""
+        self.wait()
         if (state := self.state()).status == "failed":
             raise ERRORS.get(state.error_type or "", UnseamError)(state.error)
         value = json.loads((self.folder / "result.json").read_bytes())

@@ -26,6 +26,7 @@ class JobRunner:
 
     def __init__(self, stall_s: float = STALL_S) -> None:
         self._stall_s = stall_s
+        self._closed = False
         self._root = home() / "jobs"
         self._queue: queue.SimpleQueue[Job[Any] | None] = queue.SimpleQueue()
         self._process: subprocess.Popen[str] | None = None
@@ -54,6 +55,7 @@ class JobRunner:
             return job.result()
 
     def close(self) -> None:
+        self._closed = True
         self._queue.put(None)
         self._stop_worker()
         self._thread.join()
@@ -68,7 +70,7 @@ class JobRunner:
         self._stop_worker()
 
     def _run(self, job: Job[Any]) -> None:
-        if job.cancelled:
+        if job.cancelled or self._closed:
             return job.fail(CancelledError("Cancelled."))
         job.report(State(status="running", stage="Starting"))
         process = self._worker()

@@ -1,7 +1,8 @@
 """What each face does in every frame: decoded once, and read by all the face measurements."""
 
+import itertools
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 
 import cv2
@@ -11,15 +12,18 @@ from detector.analysis import Analysis
 from detector.arrays import Floats, Pixels
 from detector.faces.eyes import eye_openness
 from detector.faces.following import follow
-from detector.faces.mesh import Face
+from detector.faces.mesh import OUTLINE, Face
+from detector.measures.trace import Trace, trace_of
 from detector.progress import Progress, silent
 
 SKIN_REGIONS = {
-    "forehead": (109, 10, 338, 337, 336, 9, 107, 108, 69, 299),
-    "right cheek": (117, 118, 101, 36, 205, 187, 123, 50),
-    "left cheek": (346, 347, 330, 266, 425, 411, 352, 280),
+    "forehead": (67, 109, 10, 338, 297, 299, 337, 9, 108, 69),
+    "right cheek": (116, 117, 118, 119, 120, 47, 126, 209, 203, 206, 207, 187, 123),
+    "left cheek": (345, 346, 347, 348, 349, 277, 355, 429, 423, 426, 427, 411, 352),
 }
 MAX_FRAME_GAP_S = 0.35
+PORTRAIT_PX = 24
+PORTRAIT_ANCHORS = {33: (0.14, 0.3), 263: (0.86, 0.3), 2: (0.5, 0.72)}  # The eyes' outer corners, and under the nose.
 
 
 @dataclass(frozen=True)
@@ -31,7 +35,10 @@ class FaceSeries:
     is_key_frame: Floats
     side_px: Floats
     skin: Floats  # (frames, regions, 3): mean RGB.
+    surroundings: Floats  # Mean green on either side of the head, which shows what the light does.
     openness: Floats
+    points: Floats  # (frames, 68, 3): the landmarks in OUTLINE, in pixels.
+    portraits: Floats  # (frames, PORTRAIT_PX, PORTRAIT_PX): grey, aligned on the eyes and nose.
 
     @property
     def frame_rate_hz(self) -> float:
@@ -42,9 +49,21 @@ class FaceSeries:
         edges = [0, *(np.flatnonzero(np.diff(self.times_s) > MAX_FRAME_GAP_S) + 1).tolist(), len(self.times_s)]
         return [
             slice(start, end)
-            for start, end in zip(edges, edges[1:], strict=False)
+            for start, end in itertools.pairwise(edges)
             if end > start and self.times_s[end - 1] - self.times_s[start] >= min_duration_s
         ]
+
+    def shortfall(self, min_duration_s: float, min_frame_rate_hz: float = 0.0) -> str | None:
+        """Why a measurement with these needs can't be made, if it can't."""
+        if 0 < self.frame_rate_hz < min_frame_rate_hz:
+            return f"the video has under {min_frame_rate_hz:g} frames a second"
+        if not self.runs(min_duration_s):
+            return f"the face is never in view for {min_duration_s:g} s without a break"
+        return None
+
+    def trace(self, values: Floats) -> Trace:
+        """A value for each frame, broken where the face was away."""
+        return trace_of((self.times_s[run], values[run]) for run in self.runs(0))
 
 
 _latest: dict[str, list[FaceSeries]] = {}
@@ -71,12 +90,34 @@ def _read(analysis: Analysis, progress: Progress) -> list[FaceSeries]:
             continue
         last_s = frame.time_s
         for number, face in faces.items():
-            row = (frame.time_s, frame.is_key, face.square.side, skin_colours(pixels, face), eye_openness(pixels, face))
-            rows[number].append(row)
+            rows[number].append((frame.time_s, frame.is_key, *_features(pixels, face)))
+    columns = len(fields(FaceSeries)) - 1
     return [
-        FaceSeries(track.id, *(np.array([row[column] for row in rows[track.id]]) for column in range(5)))
+        FaceSeries(track.id, *(np.array([row[column] for row in rows[track.id]]) for column in range(columns)))
         for track in tracks
     ]
+
+
+def _features(pixels: Pixels, face: Face) -> tuple[float, Floats, float, float, Floats, Floats]:
+    return (
+        face.square.side,
+        skin_colours(pixels, face),
+        float(face.square.scaled(1.8).crop(pixels, 256)[:, np.r_[:32, -32:0], 1].mean()),
+        eye_openness(pixels, face),
+        face.landmarks[list(OUTLINE)],
+        _portrait(pixels, face),
+    )
+
+
+def _portrait(pixels: Pixels, face: Face) -> Floats:
+    size = 3 * PORTRAIT_PX
+    anchors = size * np.array(list(PORTRAIT_ANCHORS.values()), np.float32)
+    aligned = cv2.warpAffine(
+        pixels, cv2.getAffineTransform(face.landmarks[list(PORTRAIT_ANCHORS), :2].copy(), anchors), (size, size)
+    )
+    return cv2.resize(
+        cv2.cvtColor(aligned, cv2.COLOR_RGB2GRAY), (PORTRAIT_PX, PORTRAIT_PX), interpolation=cv2.INTER_AREA
+    )
 
 
 def skin_colours(pixels: Pixels, face: Face) -> Floats:

@@ -1,26 +1,21 @@
-"""C2PA Content Credentials. They are reported apart from the score, and their absence means nothing."""
+"""Read and verify the C2PA Content Credentials that a file carries."""
 
 import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import c2pa
 
-from detector.record import Record
+from detector.analysis import Analysis, Provenance
 
 # By default the library fetches any address that the file names, which would tell its sender who is checking it.
 OFFLINE = {"verify": {"remote_manifest_fetch": False, "ocsp_fetch": False}}
 AI_SOURCE_TYPES = ("trainedAlgorithmicMedia", "compositeWithTrainedAlgorithmicMedia", "compositeSynthetic")
 
 
-class Provenance(Record):
-    status: Literal["none", "valid", "invalid"] = "none"  # Valid means intact, whether or not the signer is trusted.
-    declares_ai: bool = False
-    signer: str | None = None
-    signer_trusted: bool = False
-    made_with: str | None = None
-    problems: list[str] = []
+def measure_provenance(analysis: Analysis) -> Provenance:
+    return analysis.provenance or read_provenance(Path(analysis.path))
 
 
 def read_provenance(path: Path) -> Provenance:

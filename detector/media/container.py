@@ -1,6 +1,7 @@
 """Open a video or sound file, and read its streams on one clock."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -26,14 +27,19 @@ class Coverage:
     damaged: bool = False
 
 
-def open_container(path: Path) -> InputContainer:
-    options = {"format_whitelist": SELF_CONTAINED_FORMATS, "protocol_whitelist": "file"}
-    try:
-        return av.open(str(path.absolute()), container_options=options, metadata_errors="replace")
-    except av.FFmpegError as error:
-        raise MediaError(
-            "The file is not a video, image or recording that Unseam can read, or it is cut off or damaged."
-        ) from error
+@contextmanager
+def open_container(path: Path) -> Iterator[InputContainer]:
+    options = {"format_whitelist": SELF_CONTAINED_FORMATS, "protocol_whitelist": "none"}
+    # By descriptor, so that FFmpeg never sees the name: it would trust an extension, and expand a pattern.
+    with path.open("rb") as named, open(named.fileno(), "rb", closefd=False) as file:
+        try:
+            container = av.open(file, "r", container_options=options, metadata_errors="replace")
+        except (av.FFmpegError, OSError) as error:
+            raise MediaError(
+                "The file is not a video, image or recording that Unseam can read, or it is cut off or damaged."
+            ) from error
+        with container:
+            yield container
 
 
 def picture_stream(container: InputContainer) -> av.VideoStream | None:
@@ -69,7 +75,7 @@ def decode(
             continue
         for frame in frames:
             time_s = next_s if frame.time is None else frame.time - origin_s  # Raw streams have no timestamps.
-            next_s = time_s + float((frame.duration or 0) * (frame.time_base or stream.time_base))
+            next_s = time_s + float((frame.duration or 0) * (frame.time_base or stream.time_base or 0))
             coverage.end_s = max(coverage.end_s, next_s)
             check_duration(time_s)
             yield time_s, frame

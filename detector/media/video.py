@@ -1,5 +1,7 @@
 """Stream a video's frames in order, upright and with their true times."""
 
+import contextlib
+import itertools
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -16,6 +18,7 @@ from detector.media.container import Coverage, decode, open_container, picture_s
 
 NO_FRAMES = "No frame of the video could be decoded: the file is cut off or damaged."
 TIME_TOLERANCE_S = 1e-3
+SEEK_BACK_S = (0, 12, 60)
 _QUARTER_TURNS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
 
 
@@ -32,12 +35,21 @@ class Frame:
     def is_key(self) -> bool:
         return bool(self._decoded.key_frame)
 
+    @property
+    def is_whole(self) -> bool:
+        return self.is_key and not self._decoded.is_corrupt
+
+    @property
+    def longer_side(self) -> float:
+        return max(self._decoded.width * self._pixel_aspect, self._decoded.height)
+
     def pixels(self, max_side: int | None = None) -> Pixels:
         """As a player shows it: rotated, with square pixels. `max_side` shrinks it to fit."""
         width, height = self._decoded.width * self._pixel_aspect, float(self._decoded.height)
-        scale = min(1.0, max_side / max(width, height)) if max_side else 1.0
-        rgb = self._reformatter.reformat(self._decoded, round(width * scale), round(height * scale), "rgb24")
-        pixels = np.ascontiguousarray(rgb.to_ndarray())
+        scale = min(1.0, max_side / self.longer_side) if max_side else 1.0
+        size = max(1, round(width * scale)), max(1, round(height * scale))
+        rgb = self._reformatter.reformat(self._decoded, *size, "rgb24", threads=1)
+        pixels: Pixels = np.ascontiguousarray(rgb.to_ndarray())
         turns = round(self._decoded.rotation / 90) % 4
         return cv2.rotate(pixels, _QUARTER_TURNS[turns]) if turns else pixels
 
@@ -76,7 +88,7 @@ def thin(frames: Iterator[Frame], rate_hz: float) -> Iterator[Frame]:
 def frame_at(path: Path, time_s: float) -> Frame:
     """The frame on screen at `time_s`."""
     shown = None
-    for frame in _frames_from(path, time_s):
+    for frame in frames_from(path, time_s):
         if shown and frame.time_s > time_s + TIME_TOLERANCE_S:
             break
         shown = frame
@@ -85,15 +97,12 @@ def frame_at(path: Path, time_s: float) -> Frame:
     return shown
 
 
-def _frames_from(path: Path, time_s: float) -> Iterator[Frame]:
-    """Frames from no later than `time_s`. Where the file has no usable index, that means from the start."""
-    try:
-        frames = read_frames(path, from_s=time_s)
-        first = next(frames, None)
-    except av.FFmpegError:
-        first = None
-    if first is None or first.time_s > time_s + TIME_TOLERANCE_S:
-        yield from read_frames(path)
-    else:
-        yield first
-        yield from frames
+def frames_from(path: Path, time_s: float) -> Iterator[Frame]:
+    """Frames from no later than `time_s`. An index may point too late, or at a frame that can't be decoded alone."""
+    for from_s in (time_s - back_s for back_s in SEEK_BACK_S if back_s < time_s):
+        frames = read_frames(path, from_s=from_s)
+        with contextlib.suppress(av.FFmpegError, OSError):
+            first = next(frames, None)
+            if first and first.is_whole and first.time_s <= time_s + TIME_TOLERANCE_S:
+                return itertools.chain([first], frames)
+    return read_frames(path)

@@ -2,12 +2,19 @@
 
 from typing import Any, Literal
 
-from detector.analysis import Kind, SignalName, Thresholds, Verdict
+from detector.analysis import Kind, SignalName, Thresholds
 from detector.models.inputs import Inputs
 from detector.record import Record
 
 Scale = Literal["face_video", "face_still", "voice", "image"]
 """What is calibrated on its own. A still is less certain than a window of video, so faces have two scales."""
+
+PART_SIGNALS: dict[str, SignalName] = {
+    "face_encoder": "face",
+    "face_temporal": "face",
+    "voice": "voice",
+    "image": "image",
+}
 
 
 class Line(Record):
@@ -20,6 +27,9 @@ class Line(Record):
 class Calibration(Record):
     lines: dict[Scale, Line] = {}
     thresholds: dict[Kind, Thresholds] = {}  # A kind without them is uncalibrated, and always inconclusive.
+
+    def line(self, scale: Scale) -> Line:
+        return self.lines.get(scale, Line())
 
 
 class Source(Record):
@@ -39,14 +49,17 @@ class Result(Record):
 
     title: str
     kind: Kind
-    role: str
-    genuine: dict[Verdict, int]
-    fake: dict[Verdict, int]
+    signal: SignalName | None  # None for the file's own score and verdict.
+    role: str  # How the files relate to training.
+    source: str | None = None  # None when the sources are pooled.
+    genuine: int
+    fake: int
     auc: Estimate | None = None
     equal_error_rate: Estimate | None = None
     false_alarms: Estimate | None = None  # Genuine files called likely_fake.
     caught: Estimate | None = None  # Fakes called likely_fake.
     missed: Estimate | None = None  # Fakes given little_evidence.
+    inconclusive: Estimate | None = None  # Of all the files.
 
 
 class Card(Record):

@@ -10,8 +10,8 @@ from detector.record import Record
 class Inputs(Record):
     """Travels with the weights, so that a model is always fed the way it was trained."""
 
-    face_px: int = 224
-    face_margin: float = 1.2
+    face_px: int = 182
+    face_margin: float = 1.05
     face_rate_hz: float = 3.0
     face_window_s: float = 2.0
     picture_px: int = 224

@@ -5,9 +5,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from detector.analysis import SignalName
 from detector.arrays import Floats, Pixels
 from detector.faces.tracking import find_faces
 from detector.media.sound import SAMPLE_RATE
+from detector.models.card import PART_SIGNALS
 from detector.models.registry import Checkpoint, find_checkpoint
 
 if TYPE_CHECKING:
@@ -23,13 +25,16 @@ class Model:
         self.checkpoint = checkpoint
         self.card = checkpoint.card
         self.inputs = checkpoint.card.inputs
+        self._runners: dict[SignalName, TorchRunner] = {}
 
-    @functools.cached_property
-    def torch_runner(self) -> "TorchRunner":
-        from detector.models.torch_runner import TorchRunner
-        from detector.models.weights import load_network
+    def runner(self, part: str) -> "TorchRunner":
+        """Each signal's networks load on first use, so that a photo doesn't wait for the speech models."""
+        if (signal := PART_SIGNALS[part]) not in self._runners:
+            from detector.models.torch_runner import TorchRunner
+            from detector.models.weights import load_network
 
-        return TorchRunner(load_network(self.checkpoint))
+            self._runners[signal] = TorchRunner(load_network(self.checkpoint, [signal]))
+        return self._runners[signal]
 
     def warm_up(self) -> None:
         """Pay now for loading, so that the first file doesn't."""
@@ -43,7 +48,7 @@ class Model:
             self.picture_logit(blank)
 
     def _run(self, part: str, batch: Floats) -> tuple[Floats, ...]:
-        return self.torch_runner(part, batch)
+        return self.runner(part)(part, batch)
 
     def encode_faces(self, crops: list[Pixels]) -> Floats:
         """(crops, 1 + width)."""
@@ -58,8 +63,12 @@ class Model:
         logit, attention = self._run("voice", samples[None])
         return logit.item(), attention[0]
 
+    def crop_logits(self, part: str, crops: list[Pixels]) -> Floats:
+        """Each crop's own logit, from a part that reads pixels."""
+        return self._run(part, np.stack(crops))[0][:, 0]
+
     def picture_logit(self, pixels: Pixels) -> float:
-        return self._run("image", self.inputs.crop_picture(pixels)[None])[0].item()
+        return self.crop_logits("image", [self.inputs.crop_picture(pixels)]).item()
 
 
 def load_model(name: str) -> Model:

@@ -6,11 +6,10 @@ import torch
 
 from detector.arrays import Floats
 from detector.models.device import best_device, has_fast_bfloat16
-from detector.models.networks.base import Network
 
 
 class TorchRunner:
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: torch.nn.Module) -> None:
         self.device = best_device()
         self.network = network.to(self.device)
 
@@ -19,5 +18,5 @@ class TorchRunner:
 
     def __call__(self, part: str, batch: Floats) -> tuple[Floats, ...]:
         with torch.no_grad(), self.fast_precision():
-            outputs: Any = self.network.get_submodule(part)(torch.tensor(batch, device=self.device).float())
+            outputs: Any = getattr(self.network, part)(torch.tensor(batch, device=self.device).float())
         return tuple(output.float().cpu().numpy() for output in (outputs if isinstance(outputs, tuple) else [outputs]))

@@ -61,7 +61,7 @@ def fuse(readings: Readings, calibration: Calibration) -> dict[str, Any]:
     segments: list[Segment] = []
     voice_windows: list[Window] = []
     for signal in SIGNALS:
-        line = calibration.lines.get(scale_of(signal, readings.kind), Line())
+        line = calibration.line(scale_of(signal, readings.kind))
         subjects, ratios = [subject for subject in readings.subjects if subject.signal == signal], []
         for subject in subjects:
             windows, ratio = _calibrated(subject, line, readings.duration_s or 0)

@@ -14,8 +14,8 @@ def degrade(pixels: Pixels, rng: Generator) -> Pixels:
     size = pixels.shape[1::-1]
     if rng.random() < 0.5:
         pixels = shift_colour(pixels, rng, strength=3.0)
-    if rng.random() < 0.35:
-        pixels = shrink(pixels, rng.uniform(0.35, 0.9), rng)
+    if rng.random() < 0.3:
+        pixels = shrink(pixels, rng.uniform(0.42, 0.9), rng)
     effect = rng.random()
     if effect < 0.08:
         pixels = cv2.GaussianBlur(pixels, (0, 0), rng.uniform(0.5, 1.4))
@@ -23,7 +23,7 @@ def degrade(pixels: Pixels, rng: Generator) -> Pixels:
         pixels = sharpen(pixels, rng)
     elif effect < 0.24:
         pixels = add_noise(pixels, rng)
-    if rng.random() < 0.55:
+    if rng.random() < 0.45:
         pixels = compress(pixels, rng)
     return cv2.resize(pixels, size, interpolation=cv2.INTER_LINEAR)
 
@@ -56,5 +56,5 @@ def compress(pixels: Pixels, rng: Generator) -> Pixels:
     extension, quality = (
         (".jpg", cv2.IMWRITE_JPEG_QUALITY) if rng.random() < 0.6 else (".webp", cv2.IMWRITE_WEBP_QUALITY)
     )
-    _, encoded = cv2.imencode(extension, pixels[..., ::-1], [quality, int(rng.integers(35, 96))])
+    _, encoded = cv2.imencode(extension, pixels[..., ::-1], [quality, int(rng.integers(45, 96))])
     return np.asarray(cv2.imdecode(encoded, cv2.IMREAD_COLOR_RGB))

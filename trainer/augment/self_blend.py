@@ -15,8 +15,10 @@ from trainer.data.faces import Region
 MASK_SHARES = {"whole": 0.17, "below brows": 0.38, "lower face": 0.25, "mouth": 0.12, "lower box": 0.08}
 
 
-def self_blend(region: Region, rng: Generator, donor: Region | None = None) -> tuple[Pixels, Floats]:
-    """The forged picture and its (height, width) mask in 0..1.
+def self_blend(
+    region: Region, rng: Generator, donor: Region | None = None, mask: Floats | None = None
+) -> tuple[Pixels, Floats]:
+    """The forged picture and its (height, width) mask in 0..1, which is drawn at random unless given.
 
     `donor`, another moment of the same face, supplies the pasted pixels: a new expression, as in re-enactment.
     """
@@ -24,11 +26,13 @@ def self_blend(region: Region, rng: Generator, donor: Region | None = None) -> t
     size = region.pixels.shape[1::-1]
     source = donor or region
     placement = cv2.estimateAffine2D(source.landmarks, region.landmarks)[0] if donor else np.eye(2, 3)
-    nudge = cv2.getRotationMatrix2D(region.landmarks.mean(0).tolist(), rng.uniform(-1, 1), rng.uniform(0.96, 1.04))
+    nudge: Floats = cv2.getRotationMatrix2D(
+        region.landmarks.mean(0).tolist(), rng.uniform(-1, 1), rng.uniform(0.96, 1.04)
+    )
     nudge[:, 2] += rng.uniform(-0.018, 0.018, 2) * side
     matrix = nudge @ np.vstack([placement, [0, 0, 1]])
     pasted = cv2.warpAffine(_regenerate(source.pixels, side, rng), matrix, size, borderMode=cv2.BORDER_REFLECT)
-    mask = _mask(region, side, rng)
+    mask = _mask(region, side, rng) if mask is None else mask
     opacity = mask * (1.0 if rng.random() < 0.6 else rng.uniform(0.6, 1.0))
     return cv2.blendLinear(pasted, region.pixels, opacity, 1 - opacity), mask
 

@@ -31,5 +31,5 @@ class Sample:
 
     @property
     def source(self) -> str:
-        """What a model must not have seen for a result to count as unseen. For speech the publisher is the generator."""
+        """What must be left out for a result to count as unseen. Speech generators go by their publisher."""
         return self.origin if self.collection == "audio" and self.origin else self.dataset

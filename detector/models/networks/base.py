@@ -13,7 +13,7 @@ ARCHITECTURES = {
 
 
 class Network(nn.Module):
-    """Built from `(inputs, **options)`. It has the parts for the signals that its card lists.
+    """Built from `(inputs, signals, **options)`. It has these parts for each of its signals.
 
     face   face_encoder   (frames, size, size, 3) pixels -> (frames, 1 + width): a logit, then an embedding
            face_temporal  (windows, frames, 1 + width) -> (windows,) logits
@@ -33,4 +33,4 @@ def build_network(card: Card) -> Network:
     """With pretrained backbones, and everything else untrained."""
     if card.architecture not in ARCHITECTURES:
         raise ModelError(f"The architecture {card.architecture!r} is unknown to this version of Unseam.")
-    return pkgutil.resolve_name(ARCHITECTURES[card.architecture])(card.inputs, **card.options)
+    return pkgutil.resolve_name(ARCHITECTURES[card.architecture])(card.inputs, card.signals, **card.options)

@@ -1,5 +1,7 @@
 """The face signal: a fine-tuned encoder for each frame, then aggregation over a window of the track."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor, nn
 
@@ -7,26 +9,27 @@ from detector.models.networks.vision import PatchGrid, VisionBackbone
 
 
 class FaceEncoder(nn.Module):
-    def __init__(self, backbone: str, depth: int, size: int) -> None:
+    def __init__(self, backbone: str, taps: Sequence[int], size: int) -> None:
         super().__init__()
-        self.backbone = VisionBackbone(backbone, depth, size)
+        self.backbone = VisionBackbone(backbone, taps, size)
         self.backbone.vit.blocks.requires_grad_(True)
-        self.width = self.backbone.width
-        self.norm = nn.LayerNorm(self.width)
         self.grid = PatchGrid()
+        self.width = 2 * self.backbone.width
+        # What tells a forgery is faint beside what tells faces apart. Unless it is rescaled, the head learns slowly.
+        self.standardise = nn.BatchNorm1d(self.width, affine=False, momentum=0.02)
         self.head = nn.Linear(self.width, 1)
+        nn.init.zeros_(self.head.weight)
 
-    def patches(self, crops: Tensor, keep: Tensor | None = None) -> Tensor:
-        """(batch, size, size, 3) -> (batch, patches, width). Training reads only the (batch, n) patches in `keep`."""
-        tokens = self.backbone.tokenise(crops)
-        if keep is not None:
-            tokens = torch.cat([tokens[:, :1], tokens[:, 1:].take_along_dim(keep[..., None], 1)], 1)
-        return self.norm(self.backbone.vit.blocks(tokens)[:, 1:])
+    def read(self, crops: Tensor) -> tuple[Tensor, Tensor]:
+        """(frames, size, size, 3) -> (frames, width) embeddings, and the grid of patches behind them."""
+        tokens = self.backbone(crops)
+        grid = self.grid(tokens[:, 1:])
+        return self.standardise(torch.cat([tokens[:, 0], grid.mean((2, 3))], 1)), grid
 
     def forward(self, crops: Tensor) -> Tensor:
         """(frames, size, size, 3) -> (frames, 1 + width): each frame's own logit, then its embedding."""
-        embeddings = self.grid(self.patches(crops)).mean((2, 3))
-        return torch.cat([self.head(embeddings).float(), embeddings.float()], 1)
+        embeddings, _ = self.read(crops)
+        return torch.cat([self.head(embeddings).float(), embeddings], 1)
 
 
 class TemporalPool(nn.Module):

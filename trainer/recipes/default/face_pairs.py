@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 from numpy.random import Generator
 
@@ -18,6 +19,8 @@ from trainer.data.sample import DataError
 
 VIDEO_SHARE = 0.5
 DONOR_SHARE = 0.3
+MIN_BLEND_CHANGE = 3.0  # Grey levels. A forgery that changes less is lost in compression, and teaches only noise.
+BLEND_ATTEMPTS = 3
 
 
 class Example(NamedTuple):
@@ -43,7 +46,7 @@ class FacePairs:
         """(genuine, fake), degraded and cropped alike."""
         blend = rng.random() < self._self_blend_share
         genuine, fake, mask = self._self_blended(rng) if blend else self._from_dataset(rng)
-        seed = rng.integers(2**63)
+        seed = int(rng.integers(2**63))
         untouched = np.zeros(genuine.pixels.shape[:2], np.float32)
         return self._finish(genuine, untouched, seed), self._finish(fake, mask, seed)
 
@@ -53,7 +56,10 @@ class FacePairs:
         genuine = clip.region(index)
         has_donor = clip.length > 1 and rng.random() < DONOR_SHARE
         donor = clip.region(index - 1 if index else 1) if has_donor else None
-        forged, mask = self_blend(genuine, rng, donor)
+        for _ in range(BLEND_ATTEMPTS):
+            forged, mask = self_blend(genuine, rng, donor)
+            if np.vdot(cv2.absdiff(forged, genuine.pixels).mean(-1), mask) > MIN_BLEND_CHANGE * mask.sum():
+                break
         return genuine, Region(forged, genuine.landmarks), mask
 
     def _from_dataset(self, rng: Generator) -> tuple[Region, Region, Floats | None]:

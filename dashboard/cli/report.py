@@ -1,0 +1,63 @@
+"""`unseam report`."""
+
+import contextlib
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+from tqdm import tqdm
+
+from dashboard.exports.annotated import write_annotated_video
+from dashboard.exports.keyframes import write_keyframes
+from dashboard.exports.report import Report
+from dashboard.inspection import Inspection
+from dashboard.panels import comparison, stability
+from detector.errors import MediaError, UnseamError
+from detector.jobs.job import CrashError
+from detector.media.probe import probe
+from detector.storage import replacing
+
+
+def run(arguments: Namespace) -> int:
+    _check_targets(arguments)
+    with contextlib.closing(Inspection(arguments.path, arguments.model)) as inspection:
+        try:
+            if arguments.original:
+                probe(arguments.original)
+        except MediaError as error:
+            print(f"unseam: {arguments.original}: {error}", file=sys.stderr)
+            return 1
+        try:
+            analysis = inspection.analysis = inspection.analyze().result()
+            if analysis.error:
+                raise MediaError(analysis.error)
+        except (MediaError, CrashError) as error:
+            print(f"unseam: {arguments.path}: {error}", file=sys.stderr)
+            return 1
+        if (arguments.keyframes or arguments.annotated) and analysis.kind != "video":
+            raise UnseamError("--keyframes and --annotated need a video.")
+        if arguments.stability:
+            inspection.measure(stability.PANEL)
+        if arguments.original:
+            inspection.measure(comparison.PANEL, original=arguments.original)
+        report, extras = Report.start(inspection, analysis), []
+        if arguments.keyframes:
+            extras.append(inspection.start(write_keyframes, False, analysis=analysis, target=arguments.keyframes))
+        if arguments.annotated:
+            video = {"analysis": analysis, "model": arguments.model, "target": arguments.annotated}
+            extras.append(inspection.start(write_annotated_video, True, **video))
+        for job in tqdm([*report.jobs, *extras], "Gathering evidence", leave=False):
+            job.wait()
+        with replacing(arguments.out) as scratch:
+            scratch.write_text(report.html(), encoding="utf-8", errors="replace")
+        for job in extras:
+            job.result()
+    print(f"Wrote {arguments.out}.", file=sys.stderr)
+    return 0
+
+
+def _check_targets(arguments: Namespace) -> None:
+    targets: list[Path] = [path for path in (arguments.out, arguments.keyframes, arguments.annotated) if path]
+    inputs = {path.resolve() for path in (arguments.path, arguments.original) if path}
+    if len({path.resolve() for path in targets} - inputs) < len(targets):
+        raise UnseamError("Each output needs a name of its own, which is not that of an input.")

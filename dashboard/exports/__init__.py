@@ -1,0 +1,1 @@
+"""What a person can hand on: the report, keyframes and an annotated video."""

@@ -1,0 +1,125 @@
+"""One HTML file that holds the verdict and its evidence, loads nothing, and prints well."""
+
+import datetime
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import PurePath
+from typing import Any
+
+import plotly.graph_objects as go
+from markupsafe import Markup
+from plotly.offline import get_plotlyjs
+
+from dashboard import wording
+from dashboard.inspection import Inspection
+from dashboard.pages import STATIC, render, verdict_card
+from dashboard.panels import GROUPS
+from dashboard.panels.panel import Panel, View
+from dashboard.timeline import timeline_figure
+from detector import __version__
+from detector.analysis import Analysis
+from detector.errors import UnseamError
+from detector.explain.methods import DEFAULT_METHOD, METHOD_NAMES
+from detector.explain.moment import Moment, explain_moment
+from detector.jobs.job import CancelledError, Job
+from detector.models.registry import find_checkpoint
+
+MAX_PEOPLE = 3
+FIGURE_WIDTH_PX = 690  # Fits A4 and Letter.
+
+
+@dataclass(frozen=True)
+class Report:
+    """Starts the jobs that a report needs. `html` waits for them."""
+
+    inspection: Inspection
+    analysis: Analysis
+    moments: list[Job[Moment]]
+    measurements: dict[str, Job[Any]]
+
+    @classmethod
+    def start(cls, inspection: Inspection, analysis: Analysis) -> "Report":
+        arguments = {"analysis": analysis, "model": inspection.model}
+        moments = [
+            inspection.start(explain_moment, True, time_s=t, track=who, **arguments) for t, who in _moments(analysis)
+        ]
+        measurements = {
+            panel.key: inspection.measure(panel)
+            for panels in GROUPS.values()
+            for panel in panels
+            if not panel.obstacle(analysis) and (not panel.on_request or inspection.has_measured(panel))
+        }
+        return cls(inspection, analysis, moments, measurements)
+
+    @property
+    def jobs(self) -> list[Job[Any]]:
+        return [*self.moments, *self.measurements.values()]
+
+    def html(self) -> str:
+        analysis, card = self.analysis, find_checkpoint(self.inspection.model).card
+        sections = {group: [(p, view) for p in panels for view in self._views(p)] for group, panels in GROUPS.items()}
+        return render(
+            "report",
+            analysis=analysis,
+            name=PurePath(analysis.path).name,
+            card=card,
+            version=__version__,
+            written=datetime.datetime.now(datetime.UTC).strftime("%Y-%m-%d %H:%M UTC"),
+            style=Markup("".join((STATIC / name).read_text(encoding="utf-8") for name in ("style.css", "report.css"))),
+            plotly=Markup(get_plotlyjs()),
+            draw=_figure_html,
+            verdict=Markup(verdict_card(analysis, card)),
+            timeline=timeline_figure(analysis) if analysis.kind != "image" and analysis.score is not None else None,
+            moments=[job.result() for job in self.moments],
+            method=METHOD_NAMES[DEFAULT_METHOD],
+            sections={
+                group: shown
+                for group, entries in sections.items()
+                if (shown := [e for e in entries if not e[1].reason])
+            },
+            unmeasured=_by_reason([entry for entries in sections.values() for entry in entries]),
+            withheld_people=max(0, len(wording.ranked_people(analysis)) - MAX_PEOPLE),
+        )
+
+    def _views(self, panel: Panel[Any]) -> Iterator[View]:
+        if panel.key not in self.measurements:
+            yield View(reason=panel.obstacle(self.analysis) or "it is made only on request")
+            return
+        try:
+            measured = self.measurements[panel.key].result()
+        except CancelledError:
+            raise
+        except UnseamError as error:
+            yield View(reason=f"it failed ({error})")
+            return
+        people: list[int | None] = [track.id for track in wording.ranked_people(self.analysis)[:MAX_PEOPLE]]
+        views = [panel.view(measured, self.analysis, track) for track in people or [None]]
+        for view in (view for index, view in enumerate(views) if view not in views[:index]):
+            yield replace(view, facts=view.facts | dict.fromkeys(view.private, "(left out of this report)"))
+
+
+def record_json(analysis: Analysis) -> str:
+    """The record, naming the file but not the folder that it was in."""
+    return json.dumps(analysis.to_record() | {"path": PurePath(analysis.path).name}, indent=1)
+
+
+def _moments(analysis: Analysis) -> list[tuple[float, int | None]]:
+    people = wording.ranked_people(analysis)[:MAX_PEOPLE]
+    moments: list[tuple[float, int | None]] = [(track.most_suspicious_s(), track.id) for track in people]
+    if analysis.signals["image"].score is not None or (not moments and analysis.kind != "audio"):
+        moments.append(((analysis.duration_s or 0) / 2, None))
+    return moments
+
+
+def _by_reason(entries: list[tuple[Panel[Any], View]]) -> dict[str, list[str]]:
+    titles: dict[str, list[str]] = {}
+    for panel, view in entries:
+        if view.reason:
+            titles.setdefault(view.reason, []).append(panel.title)
+    return titles
+
+
+def _figure_html(figure: go.Figure) -> Markup:
+    figure = go.Figure(figure).update_layout(width=FIGURE_WIDTH_PX)
+    return Markup(figure.to_html(full_html=False, include_plotlyjs=False, config={"staticPlot": True}))

@@ -1,0 +1,69 @@
+"""The export buttons: each makes a file, and hands it to the browser."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from dashboard.exports.annotated import write_annotated_video
+from dashboard.exports.keyframes import write_keyframes
+from dashboard.exports.report import Report, record_json
+from dashboard.inspect.session import Session, address_of
+from dashboard.pages import render
+from detector.analysis import Analysis
+from detector.errors import UnseamError
+from detector.jobs.job import Job, State
+
+Writer = Callable[[Session, Analysis, Path], Iterator[State]]
+
+
+@dataclass(frozen=True)
+class Download:
+    label: str
+    suffix: str
+    write: Writer
+    video_only: bool = False
+
+    def make(self, session: Session, analysis: Analysis) -> Iterator[str]:
+        """Progress as HTML, and then a link."""
+        target = session.folder / self.suffix
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield from (render("progress", state=state) for state in self.write(session, analysis, target))
+            yield render("download", address=address_of(target), name=f"{session.path.stem}-{self.suffix}")
+        except UnseamError as error:
+            yield render("notice", message=f"No {self.label.lower()}. {error}")
+
+
+def _report(session: Session, analysis: Analysis, target: Path) -> Iterator[State]:
+    report = Report.start(session, analysis)
+    for done, job in enumerate(report.jobs):
+        yield State(status="running", stage="Gathering the evidence", fraction=done / len(report.jobs))
+        job.wait()
+    target.write_text(report.html(), encoding="utf-8", errors="replace")
+
+
+def _record(session: Session, analysis: Analysis, target: Path) -> Iterator[State]:
+    target.write_text(record_json(analysis), encoding="ascii")
+    return iter(())
+
+
+def _keyframes(session: Session, analysis: Analysis, target: Path) -> Iterator[State]:
+    return _follow(session.start(write_keyframes, False, analysis=analysis, target=target))
+
+
+def _annotated(session: Session, analysis: Analysis, target: Path) -> Iterator[State]:
+    return _follow(session.start(write_annotated_video, True, analysis=analysis, model=session.model, target=target))
+
+
+def _follow(job: Job[Any]) -> Iterator[State]:
+    yield from job.watch()
+    job.result()
+
+
+DOWNLOADS = (
+    Download("Report", "report.html", _report),
+    Download("JSON record", "record.json", _record),
+    Download("Keyframes", "keyframes.zip", _keyframes, video_only=True),
+    Download("Annotated video", "annotated.mp4", _annotated, video_only=True),
+)

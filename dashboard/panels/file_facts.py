@@ -1,0 +1,33 @@
+"""What the file says about itself."""
+
+import re
+
+from dashboard.panels.panel import Panel, View
+from detector.analysis import Analysis
+from detector.measures import needs
+from detector.measures.file_facts import FileFacts, measure_file_facts
+
+# A report gets passed on, and these could give a source away.
+IDENTIFYING = re.compile("GPS|location|serial|owner|artist|author|creator$|xyz|MakerNote", re.IGNORECASE)
+
+
+def show(file: FileFacts, analysis: Analysis, track: int | None) -> View:
+    finding = "No tag names a generator."
+    if file.generator_tags:
+        finding = f"These tags point to an AI generator: {', '.join(file.generator_tags)}."
+    return View(
+        finding,
+        facts={"SHA-256": file.sha256 or "", "Size": f"{file.size_bytes:,} bytes"} | file.format | file.tags,
+        private=[name for name in file.tags if IDENTIFYING.search(name)],
+    )
+
+
+PANEL = Panel(
+    key="file",
+    title="File and metadata",
+    how_to_read="The hash identifies these exact bytes. Tags are leads only: anyone can write or remove them, and most "
+    "platforms strip them.",
+    obstacle=needs.nothing,
+    measure=measure_file_facts,
+    show=show,
+)

@@ -1,0 +1,113 @@
+"""Is an explanation true to the model? Hide what it points at, and compare with hiding as much at random."""
+
+import math
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from detector.analysis import Analysis, SignalName
+from detector.arrays import Floats, Pixels
+from detector.explain.methods import DEFAULT_METHOD, Method
+from detector.explain.moment import Target, find_target
+from detector.explain.regions import hottest_spot
+from detector.media.embedding import data_uri
+from detector.media.sound import SAMPLE_RATE, read_sound
+from detector.media.still import picture_at
+from detector.models.model import Model, load_model
+from detector.progress import Progress, silent
+from detector.record import Record
+from detector.scoring.fusion import log_ratios, probability, scale_of
+
+HIDDEN_SIDE_SHARE = 0.36  # An eighth of the crop's area.
+HIDDEN_TIME_SHARE = 0.2
+RANDOM_TRIALS = 8
+
+
+class Trial(Record):
+    """Scores of one frame or one speech window, which can differ from the file's."""
+
+    signal: SignalName
+    time_s: float
+    hidden: str  # What was hidden, in words.
+    score: float
+    without_hottest: float
+    without_random: list[float]
+    pictures: dict[str, str] = {}
+
+
+def check_faithfulness(analysis: Analysis, model: str, progress: Progress = silent) -> list[Trial]:
+    """One trial for the most suspicious picture, and one for the most suspicious speech."""
+    progress("Hiding what the model looked at", None)
+    loaded, trials = load_model(model), []
+    if analysis.kind != "audio":
+        time_s, track = analysis.most_suspicious_moment()
+        if target := find_target(analysis, loaded, picture_at(analysis, time_s), time_s, track):
+            trials.append(_picture_trial(analysis, loaded, target, time_s, DEFAULT_METHOD))
+    if analysis.voice_windows:
+        trials.append(_speech_trial(analysis, loaded))
+    return trials
+
+
+def _picture_trial(analysis: Analysis, model: Model, target: Target, time_s: float, method: Method) -> Trial:
+    from detector.explain.attribution import attribute
+
+    heat = attribute(model.runner(target.part), target.part, target.crop, method)
+    crops = hidden_crops(target.crop, heat)
+    signal: SignalName = "face" if target.face else "image"
+    logits = model.crop_logits(target.part, crops).tolist()
+    pictures = {"Hottest region hidden": data_uri(crops[1]), "A random region hidden": data_uri(crops[2])}
+    return _trial(analysis, model, signal, time_s, f"the {target.region_at(hottest_spot(heat))}", logits, pictures)
+
+
+def _speech_trial(analysis: Analysis, model: Model) -> Trial:
+    window = max(analysis.voice_windows, key=lambda window: window.score)
+    samples = read_sound(Path(analysis.path))[round(window.start_s * SAMPLE_RATE) : round(window.end_s * SAMPLE_RATE)]
+    logits, start = cut_speech_logits(model, samples)
+    first_s = window.start_s + start / SAMPLE_RATE
+    hidden = f"the speech from {first_s:.1f} to {first_s + HIDDEN_TIME_SHARE * len(samples) / SAMPLE_RATE:.1f} s"
+    return _trial(analysis, model, "voice", first_s, hidden, logits, {})
+
+
+def _trial(
+    analysis: Analysis,
+    model: Model,
+    signal: SignalName,
+    time_s: float,
+    hidden: str,
+    logits: list[float],
+    pictures: dict[str, str],
+) -> Trial:
+    line = model.card.calibration.line(scale_of(signal, analysis.kind or "image"))
+    score, hottest, *others = map(probability, log_ratios(logits, line))
+    return Trial(
+        signal=signal,
+        time_s=round(time_s, 2),
+        hidden=hidden,
+        score=score,
+        without_hottest=hottest,
+        without_random=others,
+        pictures=pictures,
+    )
+
+
+def hidden_crops(crop: Pixels, heat: Floats) -> list[Pixels]:
+    """The crop as it is, without its hottest square, and then without each of several random ones."""
+    side = round(HIDDEN_SIDE_SHARE * len(crop))
+    totals = cv2.blur(heat, (side, side), anchor=(0, 0))[: len(crop) - side + 1, : len(crop) - side + 1]
+    corners = [hottest_spot(totals), *np.random.default_rng(0).integers(len(totals), size=(RANDOM_TRIALS, 2))]
+    crops = [crop]
+    for left, top in corners:
+        crops.append(crop.copy())
+        crops[-1][top : top + side, left : left + side] = 0  # As what lies outside a frame, which the model ignores.
+    return crops
+
+
+def cut_speech_logits(model: Model, samples: Floats) -> tuple[list[float], int]:
+    """Logits as for `hidden_crops`, and the sample at which the most attended stretch starts."""
+    logit, attention = model.listen(samples)
+    frames, length = math.ceil(HIDDEN_TIME_SHARE * len(attention)), round(HIDDEN_TIME_SHARE * len(samples))
+    hottest = int(np.convolve(attention, np.ones(frames), "valid").argmax()) * len(samples) // len(attention)
+    starts = [hottest, *np.random.default_rng(0).integers(len(samples) - length, size=RANDOM_TRIALS)]
+    # Cut out and not silenced, since digital silence is itself a sign of synthesis.
+    return [logit, *(model.listen(np.delete(samples, slice(start, start + length)))[0] for start in starts)], hottest

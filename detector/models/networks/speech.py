@@ -1,0 +1,75 @@
+"""Frozen speech features: the early blocks of wav2vec 2.0 and of Whisper, side by side at 50 frames a second.
+
+Later blocks hear the words and lose the acoustic detail that gives synthesis away.
+"""
+
+from typing import Any
+
+import huggingface_hub.utils
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from transformers import Wav2Vec2Model, WhisperModel
+from transformers.audio_utils import mel_filter_bank
+from transformers.utils import logging
+
+from detector.downloads import hub_file
+from detector.errors import ModelError
+from detector.media.sound import SAMPLE_RATE
+
+WAV2VEC = "facebook/wav2vec2-base-960h"
+WHISPER = "openai/whisper-base"
+BLOCKS = 3
+FFT_SIZE, HOP = 400, 160  # Whisper's own front end.
+
+
+def _pretrained(model: Any, repository: str, **options: Any) -> Any:
+    logging.set_verbosity_error()  # It would list every tensor of the later blocks as unexpected.
+    logging.disable_progress_bar()
+    huggingface_hub.utils.enable_progress_bars()  # The line above also hides those of downloads.
+    hub_file(repository, "config.json")
+    loaded, report = model.from_pretrained(
+        hub_file(repository, "model.safetensors").parent, output_loading_info=True, **options
+    )
+    if report["missing_keys"]:
+        raise ModelError(f"The downloaded {repository} is incomplete: delete it from the Hugging Face cache.")
+    return loaded
+
+
+class SpeechFeatures(nn.Module):
+    mel_filters: Tensor
+    window: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.wav2vec = _pretrained(Wav2Vec2Model, WAV2VEC, num_hidden_layers=BLOCKS, mask_time_prob=0.0)
+        self.whisper = _pretrained(WhisperModel, WHISPER, encoder_layers=BLOCKS, decoder_layers=0).encoder
+        self.width = BLOCKS * self.wav2vec.config.hidden_size + (1 + BLOCKS) * self.whisper.config.d_model
+        filters = mel_filter_bank(FFT_SIZE // 2 + 1, 80, 0, SAMPLE_RATE / 2, SAMPLE_RATE, "slaney", "slaney")
+        self.register_buffer("mel_filters", torch.tensor(filters.T, dtype=torch.float32), persistent=False)
+        self.register_buffer("window", torch.hann_window(FFT_SIZE), persistent=False)
+        self.requires_grad_(False).eval()
+
+    def forward(self, samples: Tensor) -> Tensor:
+        """(batch, samples) at any level -> (batch, frames, width)."""
+        samples = (samples - samples.mean(1, keepdim=True)) / (samples.std(1, keepdim=True) + 1e-7)
+        layers = self._wav2vec_layers(samples)
+        frames = layers[0].shape[1]  # Whisper pads its edges, and has one more.
+        layers += [layer[:, :frames] for layer in self._whisper_layers(samples)]
+        return torch.cat([layer.float() for layer in layers], -1)
+
+    def _wav2vec_layers(self, samples: Tensor) -> list[Tensor]:
+        encoder = self.wav2vec.encoder
+        hidden, _ = self.wav2vec.feature_projection(self.wav2vec.feature_extractor(samples).transpose(1, 2))
+        hidden = encoder.layer_norm(hidden + encoder.pos_conv_embed(hidden))
+        return [hidden := block(hidden) for block in encoder.layers]
+
+    def _whisper_layers(self, samples: Tensor) -> list[Tensor]:
+        with torch.autocast(samples.device.type, enabled=False):
+            spectrum = torch.stft(0.1 * samples, FFT_SIZE, HOP, window=self.window, return_complex=True)
+            mel = (self.mel_filters @ spectrum.abs().square()).clamp(min=1e-10).log10()
+            mel = (torch.maximum(mel, mel.amax((1, 2), keepdim=True) - 8) + 4) / 4
+        # Called block by block, since the encoder's own forward insists on 30 seconds.
+        stem = functional.gelu(self.whisper.conv2(functional.gelu(self.whisper.conv1(mel)))).transpose(1, 2)
+        hidden = stem + self.whisper.embed_positions.weight[: stem.shape[1]]
+        return [stem, *[hidden := block(hidden, None) for block in self.whisper.layers]]

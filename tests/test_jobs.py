@@ -1,0 +1,54 @@
+import contextlib
+from pathlib import Path
+
+import job_functions
+import pytest
+
+from detector.errors import MediaError
+from detector.jobs.job import CancelledError, CrashError
+from detector.jobs.runner import JobRunner
+
+
+@pytest.fixture
+def runner(monkeypatch, tmp_path):
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parent))
+    monkeypatch.setenv("UNSEAM_HOME", str(tmp_path))
+    with contextlib.closing(JobRunner(stall_s=8)) as runner:
+        yield runner
+
+
+def wait_until_working(job):
+    next(state for state in job.watch() if state.stage == "Working")
+
+
+def test_values_cross_unchanged_and_nothing_is_left_behind(runner, tmp_path):
+    text = 'видео "\n\udcff'  # Ends as a file name that is not UTF-8 does.
+    assert runner.call(job_functions.echo, text=text) == text
+    assert list((tmp_path / "jobs").iterdir()) == []
+
+
+def test_errors_keep_their_type_and_the_worker_stays_warm(runner):
+    worker = runner.call(job_functions.process_id)
+    with pytest.raises(MediaError, match="is empty"):
+        runner.call(job_functions.refuse)
+    with pytest.raises(CrashError, match="ZeroDivisionError"):
+        runner.call(job_functions.divide_by_zero)
+    assert runner.call(job_functions.process_id) == worker
+
+
+@pytest.mark.parametrize("function", [job_functions.die, job_functions.hang])
+def test_a_crash_or_a_hang_costs_one_job(runner, function):
+    failing, following = runner.submit(function), runner.submit(job_functions.echo, text="next")
+    with pytest.raises(CrashError):
+        failing.result()
+    assert following.result() == "next"
+
+
+@pytest.mark.parametrize(("function", "survives"), [(job_functions.work_slowly, True), (job_functions.hang, False)])
+def test_cancelling_kills_the_worker_only_if_it_must(runner, function, survives):
+    worker, job = runner.call(job_functions.process_id), runner.submit(function)
+    wait_until_working(job)
+    job.cancel()
+    with pytest.raises(CancelledError):
+        job.result()
+    assert (runner.call(job_functions.process_id) == worker) == survives

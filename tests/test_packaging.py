@@ -1,0 +1,25 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+from made_media import EXAMPLES, ROOT
+
+import detector
+
+
+def test_an_installed_wheel_scans_outside_the_checkout(tmp_path):
+    ignored = shutil.ignore_patterns(".*", "build", "*.egg-info", "__pycache__")
+    source, site = shutil.copytree(ROOT, tmp_path / "source", ignore=ignored), tmp_path / "site"
+    subprocess.run(
+        [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--target", site, source], check=True
+    )
+    script = "import sys, dashboard.app, dashboard.cli, trainer.data.splits; dashboard.app.build(); " + (
+        "print(dashboard.__file__, file=sys.stderr); sys.exit(dashboard.cli.main())"
+    )
+    command = [sys.executable, "-c", script, "scan", "--json", site / "assets" / "examples" / "photo.jpg"]
+    environment = os.environ | {"PYTHONPATH": str(site)}
+    finished = subprocess.run(command, capture_output=True, text=True, check=True, cwd=tmp_path, env=environment)
+    assert str(site) in finished.stderr
+    assert json.loads(finished.stdout)["score"] == detector.analyze(EXAMPLES / "photo.jpg").score

@@ -1,0 +1,34 @@
+import numpy as np
+
+from dashboard.figures import MAX_POINTS, line
+from dashboard.pages import verdict_card
+from dashboard.timeline import timeline_figure
+from detector.analysis import Provenance
+from detector.measures.trace import trace_of
+from detector.models.registry import find_checkpoint
+
+
+def test_a_file_s_name_stays_text(example_video):
+    analysis = example_video.model_copy(update={"path": "<img src=x onerror=alert(1)>.mp4"})
+    assert "&lt;img src=x" in verdict_card(analysis, find_checkpoint("default").card)
+
+
+def test_the_timeline_has_each_person_and_the_voice(example_video):
+    assert {"Person 1", "Voice"} <= {trace.name for trace in timeline_figure(example_video).data}
+
+
+def test_a_long_trace_is_thinned_without_losing_a_blink():
+    openness = np.ones(100_000)
+    openness[54_321] = 0
+    drawn = line(trace_of([(np.arange(100_000) / 30, openness)]), "blue")
+    assert len(drawn.y) <= MAX_POINTS and min(drawn.y) == 0
+
+
+def test_a_declaration_of_ai_stands_above_the_verdict(example_video):
+    declared = example_video.model_copy(
+        update={"provenance": Provenance(status="valid", declares_ai=True, signer="Acme")}
+    )
+    card = find_checkpoint("default").card
+    html = verdict_card(declared, card)
+    assert html.index("generative AI. Signed by Acme") < html.index("data-verdict")
+    assert "generative AI" not in verdict_card(example_video, card)

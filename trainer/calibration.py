@@ -1,0 +1,84 @@
+"""Fit each signal's scale and the verdict thresholds, on files whose sources the model was not trained on."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import optimize, stats
+
+from detector.analysis import Kind, Thresholds
+from detector.arrays import Floats
+from detector.models.card import Calibration, Line, Scale
+from detector.scoring.fusion import average, fuse, log_ratios, scale_of
+from trainer.data.drawing import balanced_shares
+from trainer.data.sample import Sample
+from trainer.evaluation import Examined, signal_label
+
+MAX_FALSE_ALARMS = 0.05
+MAX_MISSES = 0.10
+# The limits must hold on new files, not just on these. A false accusation is the worse error, so it gets more margin.
+FALSE_ALARM_CONFIDENCE = 0.9
+MISS_CONFIDENCE = 0.6
+MIN_PER_CLASS = 10
+EVEN_ODDS = 0.5
+
+
+def calibrate(examined: Sequence[Examined]) -> Calibration:
+    """A scale or kind with too few files is left out, and such files are then always inconclusive."""
+    lines = {scale: line for scale, rows in _rows_by_scale(examined).items() if (line := _fit_line(rows))}
+    scores: dict[Kind, dict[bool, list[float]]] = defaultdict(lambda: {False: [], True: []})
+    unscaled: set[Kind] = set()
+    for item in examined:
+        kind = item.readings.kind
+        if any(s.readings and scale_of(s.signal, kind) not in lines for s in item.readings.subjects):
+            unscaled.add(kind)
+        if (score := fuse(item.readings, Calibration(lines=lines))["score"]) is not None:
+            scores[kind][item.sample.fake].append(score)
+    found = {kind: choose_thresholds(by_class[False], by_class[True]) for kind, by_class in scores.items()}
+    return Calibration(lines=lines, thresholds={k: t for k, t in found.items() if t and k not in unscaled})
+
+
+def choose_thresholds(genuine: Sequence[float], fake: Sequence[float]) -> Thresholds | None:
+    """Neither crosses even odds: a score that leans one way never gets the other way's verdict."""
+    alarms = _errors_allowed(len(genuine), MAX_FALSE_ALARMS, FALSE_ALARM_CONFIDENCE)
+    misses = _errors_allowed(len(fake), MAX_MISSES, MISS_CONFIDENCE)
+    if alarms < 0 or misses < 0:
+        return None
+    return Thresholds(lower=min(EVEN_ODDS, sorted(fake)[misses]), upper=max(EVEN_ODDS, sorted(genuine)[-1 - alarms]))
+
+
+def _errors_allowed(count: int, rate: float, confidence: float) -> int:
+    """The most errors among `count` files that still show the true rate to be within `rate`; -1 if none would."""
+    return int(np.searchsorted(stats.binom.cdf(np.arange(count), count, rate), 1 - confidence, "right")) - 1
+
+
+Row = tuple[Sample, bool, list[list[float]]]
+"""A file, its label for one signal, and the window logits of each of that signal's subjects."""
+
+
+def _rows_by_scale(examined: Sequence[Examined]) -> dict[Scale, list[Row]]:
+    rows = defaultdict(list)
+    for item in examined:
+        for signal in {subject.signal for subject in item.readings.subjects if subject.readings}:
+            subjects = [s for s in item.readings.subjects if s.signal == signal and s.readings]
+            if (label := signal_label(item.sample, signal)) is not None:
+                logits = [[reading.logit for reading in subject.readings] for subject in subjects]
+                rows[scale_of(signal, item.readings.kind)].append((item.sample, label, logits))
+    return rows
+
+
+def _fit_line(rows: list[Row]) -> Line | None:
+    """Minimise the log loss of the signal's score as fusion computes it, with both classes weighing the same."""
+    labels, weights = np.array([label for _, label, _ in rows]), np.zeros(len(rows))
+    if min(labels.sum(), (~labels).sum()) < MIN_PER_CLASS:
+        return None
+    for fake in (False, True):
+        weights[labels == fake] = balanced_shares([sample for sample, label, _ in rows if label == fake])
+
+    def log_loss(parameters: Floats) -> float:
+        line = Line(slope=parameters[0], offset=parameters[1])
+        ratios = np.array([average([average(log_ratios(s, line)) for s in subjects]) for _, _, subjects in rows])
+        return float(weights @ np.logaddexp(0, np.where(labels, -ratios, ratios)))
+
+    slope, offset = optimize.minimize(log_loss, [1.0, 0.0], bounds=[(1e-3, 20), (-20, 20)]).x.round(4).tolist()
+    return Line(slope=slope, offset=offset)

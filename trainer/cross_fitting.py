@@ -1,0 +1,78 @@
+"""Fit a head's members, each without one fold of the sources.
+
+Every training file then has a score from a member that never saw its source, which is what calibration needs.
+"""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from sklearn.linear_model import Ridge
+from sklearn.preprocessing import StandardScaler
+from torch import Tensor
+
+from detector.arrays import Floats
+from trainer.data.drawing import balanced_shares
+from trainer.data.features import Featured
+from trainer.data.splits import assign_folds
+
+MIN_SOURCES = 3  # With fewer, the folds go by group.
+DEGRADED_WEIGHT = 1 / 3  # Of a clean copy's. More costs clean files more than it gains on degraded ones.
+MAX_ROWS = 8000  # Bounds the memory and time of the exact solution.
+
+Pool = Callable[[Floats], Floats]
+"""A window's cached features -> (members, width), or (1, width) if the members all read the same."""
+
+LeftOut = dict[Path, list[float]]
+"""For each file, its windows' logits from the member that was fitted without it."""
+
+
+class CrossFit:
+    def __init__(self, items: Sequence[Featured], labels: Sequence[bool], members: int, by_group: bool = False) -> None:
+        samples = [item.sample for item in items]
+        by_group = by_group or len({sample.source for sample in samples}) < MIN_SOURCES
+        self.items, self.labels = items, np.array(labels)
+        self.folds = np.array(assign_folds([s.group if by_group else s.source for s in samples], members))
+        self.shares = np.zeros(len(items))
+        for fake in (False, True):
+            self.shares[self.labels == fake] = (
+                balanced_shares([s for s, label in zip(samples, labels, strict=True) if label == fake]) / 2
+            )
+        # (items, members). Leaving a fold out unbalances the classes, differently for each member.
+        seen = self.folds[:, None] != np.arange(members)
+        class_shares = np.array([self.shares @ (seen & (self.labels == fake)[:, None]) for fake in (False, True)])
+        self.member_weights = (seen / np.maximum(2 * class_shares[self.labels.astype(int)], 1e-9)).astype(np.float32)
+
+    @torch.no_grad()
+    def solve(self, pool: Pool, penalty: float, weight: Tensor, bias: Tensor) -> None:
+        """Set (members, width) `weight` and (members,) `bias` by ridge regression.
+
+        The features outnumber the files, and there gradient descent stops well short of the exact solution.
+        """
+        rows = [
+            (i, w, c) for i, item in enumerate(self.items) for w in range(item.windows) for c in range(len(item.files))
+        ]
+        rows = [rows[index] for index in np.sort(np.random.default_rng(0).permutation(len(rows))[:MAX_ROWS])]
+        pooled = np.stack([pool(self.items[i].window(w, c)).astype(np.float16) for i, w, c in rows])
+        owners = np.array([i for i, _, _ in rows])
+        row_shares = np.array([DEGRADED_WEIGHT if copy else 1.0 for _, _, copy in rows])
+        row_shares *= self.shares[owners] / np.bincount(owners, row_shares)[owners]
+        for member in range(len(weight)):
+            shares = row_shares * self.member_weights[owners, member]
+            used = shares > 0
+            scaler = StandardScaler(copy=False)
+            features = scaler.fit_transform(pooled[used, member % pooled.shape[1]].astype(np.float32))
+            ridge = Ridge(alpha=penalty, copy_X=False).fit(features, 2.0 * self.labels[owners[used]] - 1, shares[used])
+            weight[member] = torch.tensor(ridge.coef_ / scaler.scale_)
+            bias[member] = float(ridge.intercept_ - (ridge.coef_ / scaler.scale_) @ scaler.mean_)
+
+    def left_out(self, pool: Pool, weight: Tensor, bias: Tensor, copy: int = 0) -> LeftOut:
+        weights, biases = (tensor.detach().cpu().numpy() for tensor in (weight, bias))
+        return {
+            item.sample.path: [
+                float((pool(item.window(index, copy)) * weights).sum(1)[fold] + biases[fold])
+                for index in range(item.windows)
+            ]
+            for item, fold in zip(self.items, self.folds, strict=True)
+        }

@@ -1,0 +1,29 @@
+"""Single frames of labelled videos, as the screenshots that people really check."""
+
+import itertools
+from collections.abc import Iterable
+from dataclasses import replace
+
+from PIL import Image
+
+from detector.errors import MediaError
+from detector.media.video import read_frames, thin
+from detector.storage import cache, replacing, sha256_of
+from trainer.data.sample import Sample
+
+
+def video_stills(samples: Iterable[Sample]) -> list[Sample]:
+    """The frame one second into each video that has a picture label. It keeps the video's source, group and role."""
+    stills = []
+    for sample in samples:
+        if sample.collection != "video" or sample.picture_fake is None:
+            continue
+        try:
+            *_, frame = itertools.islice(thin(read_frames(sample.path), 1), 2)
+        except (MediaError, ValueError):  # Unreadable videos are reported where they are scored.
+            continue
+        file = cache() / "stills-v1" / f"{sha256_of(sample.path)}.jpg"
+        with replacing(file) as scratch:
+            Image.fromarray(frame.pixels()).save(scratch, quality=90)
+        stills.append(replace(sample, path=file, collection="faces", fake=sample.picture_fake, sound_fake=None))
+    return stills

@@ -1,0 +1,70 @@
+"""A checkpoint's card as Markdown, so that its figures are never typed by hand."""
+
+from collections.abc import Iterable, Sequence
+
+from detector.models.card import Card, Estimate, Result
+
+ROLES = {
+    "test": "Test sources, which neither training nor tuning saw",
+    "validation": "Validation sources, which chose the settings, calibration and thresholds",
+    "holdout": "Held-out groups of the training sources, which flatter the model",
+    "not trained on": "All groups kept out of training: the three sets above together",
+    "given": "The given files",
+    "trained on": "Files from datasets that the model was trained on, which flatter it",
+}
+METHOD = """\
+Brackets hold 95% intervals: by resampling groups for AUC and equal error rate (EER), and Wilson's for shares. A file
+without a score counts as 0.5. A false alarm is a genuine file called `likely_fake`; a fake is caught by `likely_fake`
+and missed by `little_evidence`. Rows with those shares use the file's score, and the others one signal's. Face stills
+and pictures include one frame of each test and validation video."""
+
+
+def model_card(name: str, card: Card) -> str:
+    thresholds = [(kind, f"{t.lower:.2f}", f"{t.upper:.2f}") for kind, t in card.calibration.thresholds.items()]
+    settings = ", ".join(f"`{key}={value}`" for key, value in card.training.get("settings", {}).items())
+    sections = [
+        f"# Model card: {name}",
+        f"Architecture `{card.architecture}`, with the signals {', '.join(card.signals)}. It has {card.parameters:,} "
+        f"parameters, of which {card.trained_parameters:,} were trained. A score is evidence for a person to weigh, "
+        "never proof.",
+        f"Trained by the `{card.training.get('recipe')}` recipe with {settings}.",
+        "## Thresholds",
+        _table(("Kind", "`little_evidence` under", "`likely_fake` over"), thresholds)
+        if thresholds
+        else "Uncalibrated: there was too little validation data, so every verdict is `inconclusive`.",
+        "## Results",
+        METHOD,
+        results_tables(card.results),
+        "## Training data",
+        "The terms of the data limit the weights: where any source below is for research or non-commercial use only, "
+        "so are they. The labels are the sources' own, and the terms are as reported, not verified.",
+        _table(
+            ("Dataset", "Files", "Terms"),
+            ((s.name, str(s.files), min(s.terms, key=len, default="")) for s in card.sources),
+        ),
+    ]
+    return "\n\n".join(sections) + "\n"
+
+
+def results_tables(results: Sequence[Result]) -> str:
+    header = ("", "Genuine", "Fake", "AUC", "EER", "False alarms", "Caught", "Missed", "Inconclusive")
+    return "\n\n".join(
+        f"### {heading}\n\n" + _table(header, (_row(result) for result in results if result.role == role))
+        for role, heading in ROLES.items()
+        if any(result.role == role for result in results)
+    )
+
+
+def _row(result: Result) -> tuple[str, ...]:
+    shares = (result.equal_error_rate, result.false_alarms, result.caught, result.missed, result.inconclusive)
+    title = f"{result.title}: {result.source}" if result.source else result.title
+    return title, str(result.genuine), str(result.fake), _cell(result.auc, ".2f"), *(_cell(s, ".0%") for s in shares)
+
+
+def _cell(estimate: Estimate | None, form: str) -> str:
+    return f"{estimate.value:{form}} ({estimate.low:{form}}–{estimate.high:{form}})" if estimate else ""
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = [header, ["---"] * len(header), *rows]
+    return "\n".join("| " + " | ".join(cell.replace("|", "\\|") for cell in line) + " |" for line in lines)

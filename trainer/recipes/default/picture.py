@@ -1,0 +1,39 @@
+"""Train the generated-picture head on frozen features."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.random import Generator
+from torch import nn
+
+from detector.arrays import Floats
+from detector.media.image import read_image
+from detector.models.inputs import Inputs
+from detector.models.networks.picture import PictureNetwork
+from detector.models.torch_runner import TorchRunner
+from trainer.augment.pictures import degrade
+from trainer.cross_fitting import CrossFit, LeftOut
+from trainer.data.features import Featured, load_features
+from trainer.data.sample import Sample
+from trainer.recipes.default.settings import Settings
+
+
+def picture_features(
+    network: PictureNetwork, samples: Sequence[Sample], inputs: Inputs, settings: Settings
+) -> list[Featured]:
+    runner = TorchRunner(network)
+
+    def extract(path: Path, rng: Generator | None) -> list[Floats]:
+        pixels = read_image(path)
+        if rng:
+            pixels = degrade(pixels[:, :: rng.choice([-1, 1])].copy(), rng)
+        return [runner("features", inputs.crop_picture(pixels)[None])[0][0]]
+
+    return load_features(samples, "picture-features-v1", extract, settings.degraded_copies)
+
+
+def fit_picture_head(head: nn.Linear, items: Sequence[Featured], settings: Settings, by_group: bool = False) -> LeftOut:
+    folds = CrossFit(items, [bool(item.sample.picture_fake) for item in items], settings.folds, by_group)
+    folds.solve(np.atleast_2d, settings.picture_penalty, head.weight, head.bias)
+    return folds.left_out(np.atleast_2d, head.weight, head.bias)

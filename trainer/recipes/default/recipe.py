@@ -1,0 +1,126 @@
+"""Train the three signals of the `default` model, or those that the data can teach."""
+
+import copy
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import cast
+
+import torch
+
+from detector.analysis import SIGNALS, SignalName
+from detector.models.card import Calibration, Card
+from detector.models.device import best_device
+from detector.models.inputs import Inputs
+from detector.models.networks.base import build_network
+from detector.models.networks.default import DefaultNetwork
+from detector.models.torch_runner import TorchRunner
+from detector.scoring.readings import Reading, Readings, Subject
+from trainer.cross_fitting import CrossFit, LeftOut
+from trainer.data.faces import load_face_clips
+from trainer.data.sample import DataError, Sample
+from trainer.data.splits import stable_hash
+from trainer.data.stills import video_stills
+from trainer.evaluation import Examined, results_of
+from trainer.loop import Schedule, fit
+from trainer.recipes.default.face import FaceTask, encode
+from trainer.recipes.default.picture import fit_picture_head, picture_features
+from trainer.recipes.default.settings import Settings
+from trainer.recipes.default.temporal import TemporalTask
+from trainer.recipes.default.voice import AttentionTask, speech_features
+from trainer.recipes.recipe import Recipe, Trained
+
+BACKBONE = "vit_small_patch14_dinov2.lvd142m"
+TAPS = (4, 6, 8)
+MIN_GROUPS_PER_CLASS = 2  # Or no fold could be left out.
+FACE_CROPS_ONE_IN = 8
+
+
+def train(samples: Sequence[Sample], settings: Settings, folder: Path) -> Trained:
+    torch.manual_seed(settings.seed)
+    training = [sample for sample in samples if sample.role == "train"]
+    card = Card(
+        architecture="default",
+        options={"backbone": BACKBONE, "taps": list(TAPS), "members": settings.folds},
+        signals=_teachable_signals(training),
+    )
+    network, left_out, results = cast(DefaultNetwork, build_network(card)), [], []
+    if "face" in card.signals:
+        _train_face(network, samples, card.inputs, settings, folder)
+    if "voice" in card.signals:
+        left_out += _train_voice(network, training, settings, folder)
+    if "image" in card.signals:
+        by_source, by_group = _train_picture(network, training, card.inputs, settings)
+        left_out += by_source
+        results = [result for result in results_of(by_group, Calibration(), "holdout") if result.signal]
+    return Trained(network, card, left_out, results)
+
+
+def _teachable_signals(training: Sequence[Sample]) -> list[SignalName]:
+    def has_both(labelled: Iterable[tuple[str, bool | None]]) -> bool:
+        labels = [label for _, label in set(labelled)]
+        return min(labels.count(False), labels.count(True)) >= MIN_GROUPS_PER_CLASS
+
+    teachable = {
+        "face": any(s.collection in ("video", "faces") and s.picture_fake is False for s in training),
+        "voice": has_both((s.group, s.sound_fake) for s in training),
+        "image": has_both((s.group, s.picture_fake) for s in training if s.collection == "images"),
+    }
+    if not any(teachable.values()):
+        raise DataError("There is too little to train on: give at least two genuine and two fake files of one kind.")
+    return [signal for signal in SIGNALS if teachable[signal]]
+
+
+def _train_face(
+    network: DefaultNetwork, samples: Sequence[Sample], inputs: Inputs, settings: Settings, folder: Path
+) -> None:
+    # Without genuine studio portraits among the faces, a well-lit face would come to mean a generated one.
+    wanted = [s for s in samples if s.collection in ("video", "faces") or (s.collection == "images" and not s.fake)]
+    clips, encoder = load_face_clips(wanted, inputs.face_rate_hz), network.face_encoder
+    task = FaceTask(encoder, clips, inputs, settings)
+    task.measure_statistics(2)
+    fit(task, Schedule(settings.epochs, settings.face_steps, mixed_precision=True), folder / "face", show_progress=True)
+    with TorchRunner(encoder).fast_precision():
+        task.measure_statistics(min(20, settings.face_steps))
+        videos = [(c.sample, encode(encoder, c, inputs).cpu()) for c in clips if c.sample.collection == "video"]
+    temporal = TemporalTask(network.face_temporal, videos, inputs, settings.seed)
+    if temporal.has_data:
+        fit(temporal, Schedule(settings.epochs, settings.temporal_steps), folder / "temporal")
+
+
+def _train_voice(
+    network: DefaultNetwork, training: Sequence[Sample], settings: Settings, folder: Path
+) -> list[Examined]:
+    items = speech_features(network.voice, [s for s in training if s.sound_fake is not None], settings)
+    folds, head = CrossFit(items, [bool(item.sample.sound_fake) for item in items], settings.folds), network.voice.head
+    task = AttentionTask(head, folds, settings)
+    fit(task, Schedule(settings.epochs, settings.attention_steps), folder / "voice", show_progress=True)
+    head.to(best_device())
+    folds.solve(task.pool, settings.voice_penalty, head.weight, head.bias)
+    as_speech = [replace(item.sample, fake=bool(item.sample.sound_fake), picture_fake=None) for item in items]
+    return _as_examined(as_speech, folds.left_out(task.pool, head.weight, head.bias), "voice")
+
+
+def _train_picture(
+    network: DefaultNetwork, training: Sequence[Sample], inputs: Inputs, settings: Settings
+) -> tuple[list[Examined], list[Examined]]:
+    """The pictures as scored with their source left out, and with only their group left out."""
+    pictures = [sample for sample in training if sample.collection == "images"]
+    # Screenshots and face crops are what people check most, and the collections of photographs hold none.
+    genuine = [sample for sample in training if sample.picture_fake is False]
+    crops = [s for s in genuine if s.collection == "faces" and stable_hash(s.group) % FACE_CROPS_ONE_IN == 0]
+    items = picture_features(network.image, [*pictures, *crops, *video_stills(genuine)], inputs, settings)
+    by_group = fit_picture_head(copy.deepcopy(network.image.head), items, settings, by_group=True)
+    by_source = fit_picture_head(network.image.head, items, settings)
+    return _as_examined(pictures, by_source, "image"), _as_examined(pictures, by_group, "image")
+
+
+def _as_examined(samples: Sequence[Sample], logits: LeftOut, signal: SignalName) -> list[Examined]:
+    def readings(sample: Sample) -> Readings:
+        subject = Subject(signal=signal, readings=[Reading(0, 0, logit) for logit in logits[sample.path]])
+        return Readings(kind="audio" if signal == "voice" else "image", subjects=[subject])
+
+    return [Examined(sample, readings(sample)) for sample in samples if sample.path in logits]
+
+
+RECIPE = Recipe(Settings, train)
