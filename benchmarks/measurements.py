@@ -43,18 +43,14 @@ def with_pulse(analysis, bpm):
 
 
 def planted_pulses(corpus):
-    right = wrong = none = 0
+    errors = []
     with tempfile.TemporaryDirectory() as folder:
         for path in tqdm(sorted(corpus.glob("video/originals/real/*")), "Pulse", leave=False):
             analysis = tracked(path)
             for bpm in PLANTED_BPM:
                 write_mp4(planted := Path(folder) / "planted.mp4", with_pulse(analysis, bpm), None, 0, crf=18)
-                read = measure_pulse(tracked(planted))[0].bpm
-                none, right, wrong = (
-                    none + (not read),
-                    right + bool(read and abs(read - bpm) <= 3),
-                    wrong + bool(read and abs(read - bpm) > 3),
-                )
+                errors.append(abs((measure_pulse(tracked(planted))[0].bpm or np.nan) - bpm))
+    right, wrong, none = (sum(found) for found in (np.less_equal(errors, 3), np.greater(errors, 3), np.isnan(errors)))
     print(f"Planted pulses: {right} read within 3 bpm, {wrong} read wrongly, {none} given no rate.")
 
 
@@ -76,8 +72,8 @@ def lip_offsets(clips):
     ]
     print(
         f"Lip offsets: {len(read)} of {len(shifted)} shifts measurable; {absolute} within 80 ms of the shift, and "
-        f"{sum(relative)} of {len(relative)} within 80 ms once the clip's own offset is taken off. Another clip's sound "
-        f"got an offset in {sum(offset is not None for offset in strangers)} of {len(strangers)}."
+        f"{sum(relative)} of {len(relative)} within 80 ms once the clip's own offset is taken off. "
+        f"Another clip's sound got an offset in {sum(offset is not None for offset in strangers)} of {len(strangers)}."
     )
 
 
@@ -92,9 +88,8 @@ def main():
         if probe(path).has_sound and (people := face_series(tracked(path)))
     ]
     lip_offsets(clips)
-    print(
-        f"Untouched clips given a pulse rate: {sum(pulse_of(series).bpm is not None for series, _ in clips)} of {len(clips)}."
-    )
+    rated = sum(pulse_of(series).bpm is not None for series, _ in clips)
+    print(f"Untouched clips given a pulse rate: {rated} of {len(clips)}.")
     planted_pulses(corpus)
 
 

@@ -1,0 +1,96 @@
+"""Time the app in a real browser, and the command line, on a 10 s 720p clip with sound. Linux only.
+
+    python benchmarks/speed.py [CLIP]
+
+Without a clip it makes one from the example portrait and speech.
+"""
+
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import cv2
+import numpy as np
+import psutil
+
+sys.path.append(str(Path(__file__).parent.parent / "tests"))
+from browsing import chromium, running_app, upload, wait_for_evidence
+from made_media import EXAMPLES, hopper, moved, speech, texture, write_video
+
+REPEATS = 3
+IDLE_S = 5
+
+
+def made_clip(folder, number):
+    scene = cv2.resize(texture(seed=number), (1280, 720))
+    scene[160:560, 440:840] = hopper()
+    frames = (moved(scene, right=20 * np.sin(index / 20)) for index in range(300))
+    return write_video(folder / f"clip{number}.mp4", frames, 30, sound=np.resize(speech(), 160_000), crf="23")
+
+
+def distinct_copy(clip, folder, number):
+    """Other bytes, so that nothing measured for the last upload is reused."""
+    (copy := folder / f"clip{number}{clip.suffix}").write_bytes(clip.read_bytes() + bytes(8 * number))
+    return copy
+
+
+def family(process):
+    return [psutil.Process(process.pid), *psutil.Process(process.pid).children(recursive=True)]
+
+
+def time_app(clips):
+    started = time.perf_counter()
+    with running_app() as (address, process), chromium() as browser:
+        print(f"App listening: {time.perf_counter() - started:.1f} s")
+        page, timings = browser.new_page(), []
+        page.goto(address)
+        for clip in clips:
+            started = time.perf_counter()
+            upload(page, clip)
+            verdict_s = time.perf_counter() - started
+            wait_for_evidence(page)
+            timings.append((verdict_s, time.perf_counter() - started))
+        print("Warm verdict {:.1f} s, with all default evidence {:.1f} s".format(*np.median(timings[1:], axis=0)))
+        peaks = (
+            Path(f"/proc/{member.pid}/status").read_text().split("VmHWM:")[1].split()[0] for member in family(process)
+        )
+        print(f"Peak memory, summed over the app's processes: {sum(map(int, peaks)) / 1e6:.2f} GB")
+        before = sum(sum(member.cpu_times()[:2]) for member in family(process))
+        time.sleep(IDLE_S)
+        print(
+            f"Idle: {(sum(sum(member.cpu_times()[:2]) for member in family(process)) - before) / IDLE_S:.1%} of a core"
+        )
+
+
+def time_command(title, *arguments):
+    started = time.perf_counter()
+    subprocess.run([Path(sys.executable).with_name("unseam"), *arguments], check=True, capture_output=True)
+    print(f"{title}: {time.perf_counter() - started:.1f} s")
+
+
+def main():
+    with tempfile.TemporaryDirectory() as name:
+        folder, numbers = Path(name), range(1 + REPEATS)
+        clips = [distinct_copy(Path(sys.argv[1]), folder, n) if sys.argv[1:] else made_clip(folder, n) for n in numbers]
+        time_app(clips)
+        time_command("unseam --help", "--help")
+        time_command("unseam scan, one photo", "scan", EXAMPLES / "photo.jpg")
+        time_command("unseam scan, the clip", "scan", clips[0])
+        time_command(f"unseam scan, {len(clips)} clips", "scan", *clips)
+        time_command("unseam scan --evidence, the clip", "scan", "--evidence", clips[0])
+        time_command("unseam report, the clip", "report", clips[0], "--out", folder / "report.html")
+        time_command(
+            "The same with --annotated",
+            "report",
+            clips[0],
+            "--out",
+            folder / "report.html",
+            "--annotated",
+            folder / "a.mp4",
+        )
+
+
+if __name__ == "__main__":
+    main()
