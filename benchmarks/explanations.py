@@ -29,7 +29,7 @@ from detector.models.torch_runner import TorchRunner
 from detector.scoring.fusion import log_ratios, probability
 from trainer.augment.self_blend import self_blend
 from trainer.data.faces import load_face_clips
-from trainer.data.manifest import read_manifests
+from trainer.data.readers import read_dataset
 from trainer.data.splits import assign_roles
 
 PART = "face_encoder"
@@ -139,7 +139,7 @@ def main():
     parser.add_argument("--methods", nargs="+", default=list(METHOD_NAMES))
     arguments = parser.parse_args()
     model, rng = load_model(arguments.model), np.random.default_rng(0)
-    samples = assign_roles(read_manifests(arguments.corpus))
+    samples = assign_roles(read_dataset(arguments.corpus))
     samples = [samples[index] for index in rng.permutation(len(samples))]
     clips = load_face_clips([s for s in samples if s.role in ("validation", "holdout")], model.inputs.face_rate_hz)
     genuine = [clip for clip in clips if not clip.sample.picture_fake]

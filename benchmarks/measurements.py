@@ -20,7 +20,7 @@ from detector.measures.spectrogram import band_levels
 from detector.media.probe import probe
 from detector.media.sound import SAMPLE_RATE, read_sound
 from detector.media.writing import write_mp4
-from trainer.data.manifest import read_manifests
+from trainer.data.readers import read_dataset
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
 from planted import tracked
@@ -81,7 +81,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
     corpus = parser.parse_args().corpus
-    genuine = [s.path for s in read_manifests(corpus / "video") if not s.fake and s.sound_fake is False]
+    genuine = [s.path for s in read_dataset(corpus / "video") if not s.fake and s.sound_fake is False]
     clips = [
         (max(people, key=lambda series: len(series.times_s)), read_sound(path))
         for path in tqdm(genuine[::2], "Lips", leave=False)

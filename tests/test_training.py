@@ -21,9 +21,8 @@ import detector
 from detector.faces.tracking import find_faces
 from trainer.augment.self_blend import self_blend
 from trainer.augment.speech import degrade_speech
-from trainer.data.faces import Region
-from trainer.data.manifest import read_manifests
-from trainer.data.sample import DataError
+from trainer.data.faces import Region, load_face_clips
+from trainer.data.readers import read_dataset
 from trainer.data.splits import assign_roles
 from trainer.loop import Schedule, Task, fit
 
@@ -110,19 +109,20 @@ def test_degraded_speech_keeps_its_length_and_rhythm(seed):
     assert np.corrcoef(*(sound.reshape(-1, 4000).std(1) for sound in (clean, degraded)))[0, 1] > 0.5
 
 
-def test_an_unknown_label_names_its_line(tmp_path):
-    (tmp_path / "manifest.csv").write_text("\ufeffPath,Label\na.wav,Real\n\nb.wav,maybe\n", encoding="utf-8")
-    with pytest.raises(DataError, match="line 4: label is 'maybe'"):
-        read_manifests(tmp_path)
+def test_only_the_forged_period_of_a_partial_fake_is_learnt_as_fake(tmp_path):
+    write_video(tmp_path / "a.mp4", [hopper()] * 20, 5)
+    (tmp_path / "manifest.csv").write_text('path,label,fake_periods\na.mp4,fake,"[[3, 4]]"')
+    (clip,) = load_face_clips(read_dataset(tmp_path), 3)
+    assert clip.length == 3
 
 
 def test_a_group_in_a_test_source_never_trains(tiny_dataset):
-    training = next(sample for sample in read_manifests(tiny_dataset) if sample.collection == "video")
+    training = next(sample for sample in read_dataset(tiny_dataset) if sample.collection == "video")
     assert [sample.role for sample in assign_roles([training, replace(training, dataset="vfhq")])] == ["test"]
 
 
 @needs_corpus
 def test_the_corpus_s_roles_share_no_group():
-    samples = assign_roles(read_manifests(CORPUS))
+    samples = assign_roles(read_dataset(CORPUS))
     assert len({(sample.group, sample.role) for sample in samples}) == len({sample.group for sample in samples})
     assert {(s.collection, s.fake) for s in samples if s.role == "test"} == {(s.collection, s.fake) for s in samples}

@@ -18,7 +18,7 @@ from detector.scoring.fusion import fuse
 from detector.scoring.media import read_media
 from detector.scoring.readings import Readings
 from trainer.data.sample import Collection, DataError, Sample
-from trainer.data.splits import assign_roles
+from trainer.data.splits import fixed_role
 from trainer.data.stills import video_stills
 from trainer.metrics import Metric, auc, equal_error_rate, interval
 
@@ -41,8 +41,8 @@ class Examined:
 
 
 def evaluate(samples: Sequence[Sample], model: Model) -> list[Result]:
-    """On the fixed test sources if the data holds any. Otherwise on every file, with familiar datasets set apart."""
-    if test := [sample for sample in assign_roles(samples) if sample.role == "test"]:
+    """On the official test split or the fixed test sources. Failing those on every file, familiar datasets apart."""
+    if test := [sample for sample in samples if (sample.split or fixed_role(sample)) == "test"]:
         sets = {"test": test + video_stills(test)}
     else:
         familiar = {source.name for source in model.card.sources}

@@ -1,6 +1,7 @@
 """A training run: a recipe, then calibration, then the test, all kept in one folder."""
 
 import json
+import logging
 import pkgutil
 import re
 import shutil
@@ -16,8 +17,9 @@ from detector.models.model import load_model
 from detector.models.registry import model_folders, user_models
 from detector.models.weights import save_card, save_checkpoint
 from detector.storage import home
+from trainer.audit import audit, audit_text
 from trainer.calibration import calibrate
-from trainer.data.manifest import read_manifests
+from trainer.data.readers import read_dataset
 from trainer.data.sample import DataError, Sample
 from trainer.data.splits import assign_roles
 from trainer.data.stills import video_stills
@@ -26,15 +28,18 @@ from trainer.model_card import model_card
 from trainer.recipes import RECIPES
 from trainer.recipes.recipe import Recipe, Trained
 
+log = logging.getLogger(__name__)
+
 
 def train_model(recipe_name: str, data: Path, overrides: Mapping[str, str], name: str) -> Path:
     """Returns the new model's folder. Called again with the same arguments, an interrupted run resumes."""
     if recipe_name not in RECIPES:
         raise DataError(f"There is no recipe named {recipe_name!r}: choose from {', '.join(RECIPES)}.")
     recipe: Recipe[Any] = pkgutil.resolve_name(RECIPES[recipe_name])
-    settings, samples = _settings(recipe, overrides), assign_roles(read_manifests(data))
+    settings, samples = _settings(recipe, overrides), assign_roles(read_dataset(data))
     training = {"recipe": recipe_name, "settings": settings.model_dump(mode="json")}
     folder = _claim_folder(name, training | {"data": str(data.resolve()), "files": len(samples)})
+    log.info("%s\n", audit_text(audit(samples)))
     trained = recipe.train([s for s in samples if s.role in ("train", "validation")], settings, folder)
     facts = {"training": training, "sources": _sources([s for s in samples if s.role == "train"])}
     card = save_checkpoint(trained.network, trained.card.model_copy(update=facts), folder / "model")

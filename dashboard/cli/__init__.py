@@ -30,7 +30,7 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(dest="command", required=True)
     model, data, json = (argparse.ArgumentParser(add_help=False) for _ in range(3))
     model.add_argument("--model", default="default", metavar="NAME", help="a model's name or checkpoint folder")
-    data.add_argument("--data", type=Path, required=True, metavar="PATH", help="a manifest CSV, or a folder of them")
+    data.add_argument("--data", type=Path, required=True, metavar="PATH", help="a dataset's folder, or a manifest CSV")
     json.add_argument("--json", action="store_true", help="print JSON")
 
     scan = commands.add_parser("scan", parents=[json, model], help="give a verdict on files or folders")
@@ -54,6 +54,8 @@ def _parser() -> argparse.ArgumentParser:
     train.add_argument("--name", help="the new model's name; give it again to resume an interrupted run")
 
     commands.add_parser("evaluate", parents=[data, model, json], help="measure a model on labelled files")
+
+    commands.add_parser("audit", parents=[data, json], help="check a dataset for leaks and shortcuts")
 
     serve = commands.add_parser("serve", help="run the app")
     serve.add_argument("--port", type=int, metavar="N", help="default: the first free one from 7860")

@@ -16,13 +16,8 @@ from detector.errors import UnseamError
 from detector.jobs.job import CrashError
 from detector.jobs.runner import JobRunner
 from detector.jobs.tasks import analyze_file
+from detector.media.suffixes import KINDS_BY_SUFFIX, visible_files
 from detector.models.registry import find_checkpoint
-
-MEDIA_SUFFIXES = frozenset(
-    ".mp4 .m4v .mov .mkv .webm .avi .ts .mts .m2ts .mpg .mpeg .3gp .3g2 .flv .wmv .ogv .mxf .gif "
-    ".jpg .jpeg .jfif .png .webp .heic .heif .avif .tif .tiff .bmp .jp2 "
-    ".wav .flac .mp3 .m4a .aac .ogg .oga .opus .amr .aif .aiff .caf .wma .ac3".split()
-)
 
 
 def run(arguments: Namespace) -> int:
@@ -30,7 +25,7 @@ def run(arguments: Namespace) -> int:
     paths = list(files_in(arguments.paths))
     if not paths:
         raise UnseamError("There is no video, image or recording in the given folders.")
-    if arguments.out and arguments.out.suffix.lower() in MEDIA_SUFFIXES:
+    if arguments.out and arguments.out.suffix.lower() in KINDS_BY_SUFFIX:
         raise UnseamError(f"--out would replace {arguments.out} with JSON records: name a .jsonl file.")
     all_read = True
     with contextlib.ExitStack() as stack:
@@ -58,13 +53,12 @@ def run(arguments: Namespace) -> int:
 def files_in(paths: Iterable[str]) -> Iterator[str]:
     """Named files whatever their extension, and the media under named folders, hidden files apart."""
     for path in paths:
-        if not os.path.isdir(path):
+        if os.path.isdir(path):
+            yield from (
+                str(file) for file in visible_files(Path(path)) if file.suffix.lower() in (*KINDS_BY_SUFFIX, "")
+            )
+        else:
             yield path
-            continue
-        for file in sorted(Path(path).rglob("*")):
-            is_hidden = any(part.startswith(".") for part in file.relative_to(path).parts)
-            if file.suffix.lower() in (*MEDIA_SUFFIXES, "") and not is_hidden and not file.is_dir():
-                yield str(file)
 
 
 def describe(analysis: Analysis) -> str:

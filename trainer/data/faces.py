@@ -16,8 +16,8 @@ from detector.faces.mesh import Face, enclosing_square
 from detector.faces.sampling import MIN_FACE_PX, sample_faces
 from detector.media.container import Coverage
 from detector.media.probe import probe
-from detector.storage import cache, replacing, sha256_of
-from trainer.data.sample import Sample
+from detector.storage import cache, replacing
+from trainer.data.sample import Periods, Sample, cache_key
 
 MARGIN = 1.7  # Room to rotate and shift the crop.
 MAX_FACE_PX = 320
@@ -52,9 +52,10 @@ def load_face_clips(samples: Iterable[Sample], rate_hz: float) -> list[FaceClip]
     for sample in tqdm([s for s in samples if s.picture_fake is not None], desc="Finding faces", mininterval=5):
         try:
             probe(sample.path)
-            file = cache() / "faces-v1" / f"{sha256_of(sample.path)}-{rate_hz:g}.npz"
+            periods = sample.forged_periods(sample.picture_fake)
+            file = cache() / "faces-v1" / f"{cache_key(sample.path, periods)}-{rate_hz:g}.npz"
             if not file.exists():
-                _extract(sample.path, rate_hz, file)
+                _extract(sample.path, periods, rate_hz, file)
         except MediaError as error:
             skipped[str(error)].append(sample.path)
             continue
@@ -71,12 +72,13 @@ def load_face_clips(samples: Iterable[Sample], rate_hz: float) -> list[FaceClip]
     return clips
 
 
-def _extract(path: Path, rate_hz: float, file: Path) -> None:
+def _extract(path: Path, periods: Periods, rate_hz: float, file: Path) -> None:
     tracks: dict[int, list[Region]] = defaultdict(list)
     areas: dict[int, float] = defaultdict(float)
     for pixels, sightings in sample_faces(probe(path), rate_hz, Coverage()):
         for seen in sightings:
-            if seen.face.square.side >= MIN_FACE_PX:
+            is_labelled = not periods or any(start_s <= seen.time_s < end_s for start_s, end_s in periods)
+            if is_labelled and seen.face.square.side >= MIN_FACE_PX:
                 areas[seen.track] += seen.face.square.side**2
                 if len(tracks[seen.track]) < MAX_FRAMES:
                     tracks[seen.track].append(_region(pixels, seen.face))

@@ -12,10 +12,10 @@ from tqdm import tqdm
 from detector.arrays import Floats
 from detector.errors import MediaError
 from detector.media.probe import probe
-from detector.storage import cache, replacing, sha256_of
-from trainer.data.sample import Sample
+from detector.storage import cache, replacing
+from trainer.data.sample import Sample, cache_key
 
-Extractor = Callable[[Path, Generator | None], list[Floats]]
+Extractor = Callable[[Sample, Generator | None], list[Floats]]
 """The features of each window of a file. Given a generator, it degrades the file first."""
 
 log = logging.getLogger(__name__)
@@ -38,11 +38,11 @@ def load_features(samples: Iterable[Sample], name: str, extract: Extractor, degr
     for sample in tqdm(list(samples), desc=f"Computing {name}", mininterval=5):
         try:
             probe(sample.path)
-            sha256 = sha256_of(sample.path)
-            files = [cache() / name / f"{sha256}-{copy}.npz" for copy in range(1 + degraded_copies)]
+            key = cache_key(sample.path, sample.forged_periods(sample.sound_fake))
+            files = [cache() / name / f"{key}-{copy}.npz" for copy in range(1 + degraded_copies)]
             for copy, file in enumerate(files):
                 if not file.exists():
-                    windows = extract(sample.path, np.random.default_rng([int(sha256, 16), copy]) if copy else None)
+                    windows = extract(sample, np.random.default_rng([int(key[:64], 16), copy]) if copy else None)
                     with replacing(file) as scratch:
                         np.savez(scratch, *(window.astype(np.float16) for window in windows))
         except MediaError:

@@ -1,20 +1,23 @@
 """One labelled file."""
 
+import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from detector.errors import UnseamError
+from detector.storage import sha256_of
 
 Collection = Literal["video", "faces", "images", "audio"]
 Role = Literal["train", "holdout", "validation", "test"]
+Periods = tuple[tuple[float, float], ...]
 
 
 class DataError(UnseamError):
     """A dataset or a training setting can't be used."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Sample:
     """True means fake everywhere. None means unknown, and such a label gives no loss."""
 
@@ -24,12 +27,24 @@ class Sample:
     picture_fake: bool | None
     sound_fake: bool | None
     dataset: str
-    origin: str  # Who published this copy; one dataset can reach us through several.
     group: str  # Files that share a person or a source clip.
+    origin: str = ""  # Who published this copy; one dataset can reach us through several.
+    method: str = ""
+    periods: Periods = ()  # If there are any, only these parts of a fake are fake.
     terms: str = ""
+    split: Role | None = None  # The dataset's own choice.
     role: Role = "train"
 
     @property
     def source(self) -> str:
         """What must be left out for a result to count as unseen. Speech generators go by their publisher."""
         return self.origin if self.collection == "audio" and self.origin else self.dataset
+
+    def forged_periods(self, stream_fake: bool | None) -> Periods:
+        """The only parts of a stream that its label describes. Empty when it describes all of it."""
+        return self.periods if stream_fake else ()
+
+
+def cache_key(path: Path, periods: Periods) -> str:
+    """By content, since names recur between folders."""
+    return sha256_of(path) + (f"-{hashlib.sha256(repr(periods).encode()).hexdigest()[:12]}" if periods else "")

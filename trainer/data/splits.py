@@ -1,7 +1,9 @@
 """Give each file its role by source, and share training sources out into folds."""
 
+import functools
 import hashlib
 import tomllib
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
@@ -15,22 +17,47 @@ FIXED_ROLES: tuple[Role, ...] = ("test", "validation")  # The more protected fir
 
 
 def assign_roles(samples: Sequence[Sample]) -> list[Sample]:
-    """A group that spans two roles keeps only its files in the more protected one."""
-    assigned = [replace(sample, role=_role(sample)) for sample in samples]
+    """A dataset's own split comes first, then the fixed sources. What neither provides is drawn from the groups."""
+    assigned = [replace(sample, role=sample.split or fixed_role(sample) or "train") for sample in samples]
+    has_fixed_sources = any(sample.role != "train" and not sample.split for sample in assigned)
     for role in FIXED_ROLES:
         taken = {sample.group for sample in assigned if sample.role == role}
-        assigned = [sample for sample in assigned if sample.role == role or sample.group not in taken]
-    return assigned
+        if (
+            taken
+        ):  # A group that spans two roles keeps its files in the more protected one, unless the split is official.
+            assigned = [s for s in assigned if s.role == role or s.split or s.group not in taken]
+        else:
+            drawn = _draw_groups([sample for sample in assigned if sample.role == "train"])
+            assigned = [replace(s, role=role) if s.role == "train" and s.group in drawn else s for s in assigned]
+    return [replace(s, role="holdout") if has_fixed_sources and _is_held_out(s) else s for s in assigned]
 
 
-def _role(sample: Sample) -> Role:
-    for role in FIXED_ROLES:
-        patterns = SOURCES[sample.collection].get(role, ())
-        if any(fnmatchcase(f"{sample.dataset}:{sample.origin}", pattern) for pattern in patterns):
-            return role
-    # Held-out groups of the training sources show how much better a model looks on familiar data.
+def fixed_role(sample: Sample) -> Role | None:
+    return _fixed_role(sample.collection, f"{sample.dataset}:{sample.origin}")
+
+
+@functools.cache
+def _fixed_role(collection: str, source: str) -> Role | None:
+    matches = (
+        role for role in FIXED_ROLES for pattern in SOURCES[collection].get(role, ()) if fnmatchcase(source, pattern)
+    )
+    return next(matches, None)
+
+
+def _is_held_out(sample: Sample) -> bool:
+    """Held-out groups of the training sources show how much better a model looks on familiar data."""
     has_faces = sample.collection in ("video", "faces")
-    return "holdout" if has_faces and stable_hash(sample.group) % HOLDOUT_ONE_IN == 0 else "train"
+    return has_faces and sample.role == "train" and not sample.split and stable_hash(sample.group) % HOLDOUT_ONE_IN == 0
+
+
+def _draw_groups(samples: Sequence[Sample]) -> set[str]:
+    """The same share of the genuine, the fake and the mixed groups of each collection."""
+    contents, strata = defaultdict(set), defaultdict(list)
+    for sample in samples:
+        contents[sample.group].add((sample.collection, sample.fake))
+    for group in sorted(contents, key=stable_hash):
+        strata[frozenset(contents[group])].append(group)
+    return {group for groups in strata.values() for group in groups[: len(groups) // HOLDOUT_ONE_IN]}
 
 
 def stable_hash(text: str) -> int:

@@ -13,14 +13,14 @@ from trainer.data.sample import Sample
 
 
 def video_stills(samples: Iterable[Sample]) -> list[Sample]:
-    """The frame one second into each video that has a picture label. It keeps the video's source, group and role."""
+    """The frame one second into each video whose picture has one label throughout, with its source and role."""
     stills = []
     for sample in samples:
-        if sample.collection != "video" or sample.picture_fake is None:
+        if sample.collection != "video" or sample.picture_fake is None or sample.forged_periods(sample.picture_fake):
             continue
         try:
             *_, frame = itertools.islice(thin(read_frames(sample.path), 1), 2)
-        except (MediaError, ValueError):  # Unreadable videos are reported where they are scored.
+        except (MediaError, OSError, ValueError):  # Unreadable videos are reported where they are scored.
             continue
         file = cache() / "stills-v1" / f"{sha256_of(sample.path)}.jpg"
         with replacing(file) as scratch:

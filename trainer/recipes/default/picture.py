@@ -1,7 +1,6 @@
 """Train the generated-picture head on frozen features."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 from numpy.random import Generator
@@ -24,8 +23,8 @@ def picture_features(
 ) -> list[Featured]:
     runner = TorchRunner(network)
 
-    def extract(path: Path, rng: Generator | None) -> list[Floats]:
-        pixels = read_image(path)
+    def extract(sample: Sample, rng: Generator | None) -> list[Floats]:
+        pixels = read_image(sample.path)
         if rng:
             pixels = degrade(pixels[:, :: rng.choice([-1, 1])].copy(), rng)
         return [runner("features", inputs.crop_picture(pixels)[None])[0][0]]

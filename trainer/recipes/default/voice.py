@@ -1,7 +1,6 @@
 """Train the voice head on frozen speech features."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from detector.arrays import Floats
-from detector.media.sound import read_sound
+from detector.media.sound import SAMPLE_RATE, read_sound
 from detector.media.speech import speech_windows
 from detector.models.networks.voice import AttentivePool, VoiceNetwork
 from detector.models.torch_runner import TorchRunner
@@ -32,8 +31,10 @@ FILES_FOR_STATISTICS = 200
 def speech_features(network: VoiceNetwork, samples: Sequence[Sample], settings: Settings) -> list[Featured]:
     runner = TorchRunner(network)
 
-    def extract(path: Path, rng: Generator | None) -> list[Floats]:
-        windows = [window.samples for window in speech_windows(read_sound(path))[:MAX_WINDOWS]]
+    def extract(sample: Sample, rng: Generator | None) -> list[Floats]:
+        sound, periods = read_sound(sample.path), sample.forged_periods(sample.sound_fake)
+        parts = [sound[round(start_s * SAMPLE_RATE) : round(end_s * SAMPLE_RATE)] for start_s, end_s in periods]
+        windows = [window.samples for part in parts or [sound] for window in speech_windows(part)][:MAX_WINDOWS]
         return [runner("features", (degrade_speech(w, rng) if rng else w)[None])[0][0] for w in windows]
 
     return load_features(samples, "speech-features-v1", extract, settings.degraded_copies)

@@ -1,0 +1,47 @@
+"""Read a dataset as it was downloaded. To add a layout, write a module with a `READER` and list it here."""
+
+from pathlib import Path
+
+from trainer.data.readers import (
+    asvspoof,
+    celeb_df,
+    dfdc,
+    faceforensics,
+    fakeavceleb,
+    folders,
+    in_the_wild,
+    lav_df,
+    manifest,
+)
+from trainer.data.sample import DataError, Sample
+
+# The first that recognises a path reads it, so the most general comes last.
+READERS = [
+    manifest.READER,
+    lav_df.READER,
+    dfdc.READER,
+    fakeavceleb.READER,
+    faceforensics.READER,
+    celeb_df.READER,
+    asvspoof.READER,
+    in_the_wild.READER,
+    folders.READER,
+]
+
+
+def read_dataset(data: Path) -> list[Sample]:
+    """Only the dataset's own lists are read. Whether each file is there shows when it is used."""
+    if not data.exists():
+        raise DataError(f"{data} does not exist.")
+    reader = next((reader for reader in READERS if reader.recognises(data)), None)
+    if reader is None:
+        raise DataError(f"{data} is in none of the known layouts: {', '.join(reader.name for reader in READERS)}.")
+    try:
+        samples = list(reader.read(data.absolute()))
+    except UnicodeDecodeError as error:
+        raise DataError(f"A list of files in {data} is not UTF-8: save it as CSV UTF-8.") from error
+    except (KeyError, IndexError, TypeError, ValueError) as error:
+        raise DataError(f"{data} looks like {reader.name}, but its metadata is damaged ({error!r}).") from error
+    if not samples:
+        raise DataError(f"{data} looks like {reader.name}, but it holds no labelled files.")
+    return samples

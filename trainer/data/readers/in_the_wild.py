@@ -1,0 +1,25 @@
+"""In-the-Wild: real and cloned speech of public figures."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from trainer.data.readers.reader import Reader, look_up, table_rows
+from trainer.data.sample import Sample
+
+LABELS = {"bona-fide": False, "spoof": True}
+
+
+def _tables(root: Path) -> list[Path]:
+    return [*root.glob("meta.csv"), *root.glob("release_in_the_wild/meta.csv")]
+
+
+def read(root: Path) -> Iterator[Sample]:
+    table = _tables(root)[0]
+    for place, row in table_rows(table, {"file", "speaker", "label"}):
+        fake = look_up(row["label"], LABELS, f"{place}: label")
+        yield Sample(
+            table.parent / row["file"], "audio", fake, None, fake, "in-the-wild", f"in-the-wild:{row['speaker']}"
+        )
+
+
+READER = Reader("In-the-Wild", lambda root: bool(_tables(root)), read)
