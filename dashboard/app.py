@@ -7,11 +7,9 @@ import gradio as gr
 from dashboard.inspect.layout import html
 from dashboard.inspect.tab import InspectTab
 from dashboard.pages import STATIC, render
-from dashboard.workers import model_worker
+from dashboard.workers import warming_up
 from detector.errors import UnseamError
-from detector.jobs.tasks import warm_up
 from detector.media.limits import MAX_BYTES
-from detector.models.registry import DEFAULT_MODEL
 from detector.storage import ASSETS
 
 LOGO = ASSETS / "logo.svg"
@@ -29,7 +27,7 @@ def build() -> gr.Blocks:
 def launch(app: gr.Blocks, **options: Any) -> None:
     """Serve on loopback until interrupted, loading the model meanwhile."""
     try:
-        model_worker().submit(warm_up, model=DEFAULT_MODEL)
+        warming_up()
     except UnseamError as error:
         raise SystemExit(str(error)) from error
     fonts: Any = {"font": ["system-ui", "sans-serif"], "font_mono": ["ui-monospace", "monospace"]}

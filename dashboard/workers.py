@@ -3,7 +3,10 @@
 import atexit
 import functools
 
+from detector.jobs.job import Job
 from detector.jobs.runner import JobRunner
+from detector.jobs.tasks import warm_up
+from detector.models.registry import DEFAULT_MODEL
 
 
 @functools.cache
@@ -16,6 +19,11 @@ def model_worker() -> JobRunner:
 def measuring_worker() -> JobRunner:
     """Never loads a model. A long measurement here doesn't hold up a verdict or a heatmap."""
     return _closed_at_exit(JobRunner())
+
+
+@functools.cache
+def warming_up() -> Job[None]:
+    return model_worker().submit(warm_up, model=DEFAULT_MODEL)
 
 
 def _closed_at_exit(runner: JobRunner) -> JobRunner:

@@ -36,6 +36,7 @@ class Place(Record):
     y: float
     side: float
     angle: float
+    held_s: float = 0.0  # How long that frame stays on screen.
 
 
 class Track(Signal):

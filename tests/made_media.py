@@ -76,7 +76,18 @@ def with_eyes_shut(pixels):
 
 
 def write_video(
-    path, frames, fps=25, *, times_s=None, sound=None, sound_start_s=0, codec="libx264", rotation=0, aspect=1, **options
+    path,
+    frames,
+    fps=25,
+    *,
+    times_s=None,
+    sound=None,
+    sound_start_s=0,
+    codec="libx264",
+    rotation=0,
+    mirrored=False,
+    aspect=1,
+    **options,
 ):
     frames = iter(frames)
     first = next(frames)
@@ -87,8 +98,8 @@ def write_video(
         video.codec_context.sample_aspect_ratio = Fraction(aspect)
         if times_s is not None:
             video.codec_context.time_base = Fraction(1, 1000)
-        if rotation:
-            video.set_display_rotation(rotation)
+        if rotation or mirrored:
+            video.set_display_rotation(rotation, hflip=mirrored)
         if sound is not None:
             audio = output.add_stream("libopus" if path.suffix == ".webm" else "aac", SAMPLE_RATE, layout="mono")
             _encode_sound(output, audio, sound, sound_start_s)

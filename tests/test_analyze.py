@@ -29,12 +29,16 @@ def test_a_forged_photo_outscores_its_original():
     assert genuine.verdict != "likely_fake"
 
 
-def test_each_person_is_scored_apart_and_a_tiny_one_is_named_as_unexamined(tmp_path):
-    frame = np.hstack([hopper(), astronaut(), np.full((400, 120, 3), 110, np.uint8)])
-    frame[150:246, 812:908] = cv2.resize(hopper(), (96, 96), interpolation=cv2.INTER_AREA)
-    tracks = detector.analyze(write_video(tmp_path / "three.mp4", [frame] * 30)).tracks
-    assert [track.score is not None for track in tracks] == [True, True, False]
-    assert "smaller than" in tracks[2].reason
+def test_each_person_is_scored_apart(tmp_path):
+    tracks = detector.analyze(write_video(tmp_path / "pair.mp4", [np.hstack([hopper(), astronaut()])] * 30)).tracks
+    assert len({track.score for track in tracks} - {None}) == 2
+
+
+def test_a_tiny_face_is_named_as_unexamined(tmp_path):
+    analysis = detector.analyze(
+        write_image(tmp_path / "tiny.png", cv2.resize(hopper(), (90, 90), interpolation=cv2.INTER_AREA))
+    )
+    assert analysis.verdict == "not_assessed" and "smaller than" in analysis.tracks[0].reason
 
 
 def test_a_video_without_a_face_still_has_its_voice_scored(tmp_path):
@@ -96,3 +100,8 @@ def test_a_partly_readable_file_says_how_far_it_was_read(tmp_path):
     (tmp_path / "half.mp4").write_bytes(whole[: len(whole) // 2])
     analysis = detector.analyze(tmp_path / "half.mp4")
     assert analysis.score is not None and analysis.notes[0].startswith("Only the first")
+
+
+def test_a_slide_is_scored_for_as_long_as_it_is_shown(tmp_path):
+    (track,) = detector.analyze(write_video(tmp_path / "slides.mp4", [hopper()] * 4, 1)).tracks
+    assert [(window.start_s, window.end_s) for window in track.windows] == [(0, 1), (1, 2), (2, 3), (3, 4)]

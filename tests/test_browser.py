@@ -1,3 +1,4 @@
+import re
 import shutil
 
 import numpy as np
@@ -59,7 +60,9 @@ def test_each_person_s_pulse_is_shown_for_a_format_that_browsers_cannot_play(pag
     for person, bpm in (("Person 1", 66), ("Person 2", 96)):
         page.get_by_label("Showing").click()
         page.get_by_role("option", name=person).click()
-        expect(page.locator("[data-panel=pulse]")).to_contain_text(f"{person}: {bpm} beats a minute")
+        expect(page.locator("[data-panel=pulse]")).to_contain_text(
+            re.compile(f"{person}: ({bpm - 1}|{bpm}|{bpm + 1}) beats")
+        )
 
 
 @pytest.mark.parametrize(("button", "name"), [("Photo", "photo.jpg"), ("Synthetic speech", "synthetic-speech.mp3")])

@@ -56,5 +56,6 @@ def test_changed_copies_score_differently_but_not_wildly(name, copies):
 def test_a_long_video_is_rescored_around_its_most_suspicious_moment(example_video, monkeypatch):
     monkeypatch.setattr(stability, "MAX_EXCERPT_S", 3.0)
     checked = stability.check_stability(example_video, "default")
-    assert checked.excerpt_s[0] <= example_video.most_suspicious_moment()[0] <= checked.excerpt_s[1]
+    leading = max([*example_video.voice_windows, *example_video.tracks[0].windows], key=lambda window: window.score)
+    assert checked.excerpt_s[0] <= leading.middle_s <= checked.excerpt_s[1]
     assert len(checked.rescores) == 5 and all(rescore.score is not None for rescore in checked.rescores)

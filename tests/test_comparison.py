@@ -24,6 +24,7 @@ def test_a_trimmed_resized_and_edited_video_is_aligned_and_its_edits_are_found(t
     suspect = write_video(tmp_path / "suspect.mp4", smaller, sound=0.5 * dubbed, crf="26")
     comparison = compare(tracked(suspect), write_video(tmp_path / "original.mkv", frames, sound=sound))
     assert comparison.offset_s == pytest.approx(1.2, abs=0.04)
+    assert (comparison.unmatched_s, comparison.missing_s) == pytest.approx((0, 1.2), abs=0.15)
     assert np.array(comparison.picture_spans_s) == pytest.approx(np.array([(2, 3)]), abs=0.26)
     assert np.array(comparison.sound_spans_s) == pytest.approx(np.array([(3.5, 4.5)]), abs=0.3)
     assert comparison.largest_at == pytest.approx((310 / 400, 70 / 400), abs=0.08)
@@ -34,6 +35,7 @@ def test_a_cropped_copy_of_a_photo_differs_only_where_it_was_edited(tmp_path, ed
     suspect = write_image(tmp_path / "a.jpg", (with_patch(hopper()) if edited else hopper())[:300, 100:], quality=70)
     comparison = compare(tracked(suspect), EXAMPLES / "photo.jpg")
     assert bool(comparison.picture_spans_s) == edited
+    assert (comparison.unmatched_area, comparison.missing_area) == pytest.approx((0, 1 - 300**2 / 512 / 600), abs=0.02)
     assert not edited or comparison.largest_at == pytest.approx((210 / 300, 70 / 300), abs=0.1)
 
 

@@ -32,7 +32,7 @@ def test_a_report_holds_every_panel_and_loads_nothing(unseam, tmp_path, example_
     assert [url for url in requests[1:] if not url.startswith(("data:", "blob:"))] == []
     for expected in (example_video.sha256, example_video.model.sha256, __version__, *(panel.title for panel in PANELS)):
         assert expected in text
-    assert "it failed" not in text and str(EXAMPLES) not in text
+    assert "measurement failed" not in text and str(EXAMPLES) not in text
 
 
 def test_a_report_keeps_tags_as_text_and_leaves_locations_out(unseam, tmp_path):

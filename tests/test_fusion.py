@@ -78,7 +78,7 @@ def test_segments_cover_exactly_the_suspicious_windows(logits):
 @given(st.sets(st.integers(0, 60), min_size=1))
 def test_face_windows_do_not_overlap_and_leave_no_frame_out(ticks):
     times_s = [tick / 3 + 0.02 for tick in sorted(ticks)]
-    windows = list(face_windows(times_s, 3, 2))
+    windows = list(face_windows(times_s, [0.04] * len(ticks), 3, 2))
     assert all(first[1] <= second[0] + 1e-9 for first, second in itertools.pairwise(windows))
     for index, time_s in enumerate(times_s):
         assert any(start <= time_s < end and frames.start <= index < frames.stop for start, end, frames in windows)

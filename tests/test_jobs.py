@@ -52,3 +52,13 @@ def test_cancelling_kills_the_worker_only_if_it_must(runner, function, survives)
     with pytest.raises(CancelledError):
         job.result()
     assert (runner.call(job_functions.process_id) == worker) == survives
+
+
+def test_a_queued_job_is_cancelled_without_waiting_for_its_turn(runner):
+    running, queued = runner.submit(job_functions.work_slowly), runner.submit(job_functions.process_id)
+    queued.discard()
+    with pytest.raises(CancelledError):
+        queued.result()
+    assert not running.state().finished
+    running.cancel()
+    assert runner.call(job_functions.echo, text="next") == "next"

@@ -1,6 +1,7 @@
+import av
 import numpy as np
 import pytest
-from made_media import CORPUS, hopper, needs_corpus, speech, texture, write_image, write_sound, write_video
+from made_media import CORPUS, hopper, moved, needs_corpus, speech, texture, write_image, write_sound, write_video
 from PIL import Image
 
 from detector.errors import MediaError
@@ -143,3 +144,42 @@ def test_the_preview_is_upright_h264_with_sound(tmp_path):
 def test_public_format_files_decode_upright():
     assert {read_image(path).shape for path in CORPUS.glob("formats/orientation/*")} == {(450, 600, 3)}
     assert all(read_image(path).std() > 10 for path in CORPUS.glob("formats/codecs/*"))
+
+
+def test_a_selfie_s_mirror_flag_does_not_turn_it_upside_down(tmp_path):
+    path = write_video(tmp_path / "selfie.mp4", [hopper()] * 3, mirrored=True)
+    assert difference(next(read_frames(path)).pixels(), hopper()[:, ::-1]) < 6
+
+
+def test_recordings_joined_end_to_end_are_read_in_full(tmp_path):
+    halves = [
+        write_video(tmp_path / "half.ts", frames).read_bytes() for frames in (numbered(50)[:25], numbered(50)[25:])
+    ]
+    (joined := tmp_path / "joined.ts").write_bytes(b"".join(halves))
+    assert [frame.time_s for frame in read_frames(joined)] == pytest.approx(np.arange(50) / 25, abs=0.05)
+    assert frame_at(joined, 1.61).pixels().mean() == pytest.approx(160, abs=5)
+
+
+def test_speech_on_a_second_track_and_in_opposite_phase_is_heard(tmp_path):
+    tracks = [np.zeros((2, SAMPLE_RATE), np.float32), np.stack([speech(), -speech()])]
+    with av.open(str(path := tmp_path / "camera.mov"), "w") as output:
+        streams = [output.add_stream("pcm_s16le", SAMPLE_RATE, layout="stereo") for _ in tracks]
+        for stream, channels in zip(streams, tracks, strict=True):
+            frame = av.AudioFrame.from_ndarray(channels, "fltp", "stereo")
+            frame.sample_rate, frame.pts = SAMPLE_RATE, 0
+            output.mux([*stream.encode(frame), *stream.encode(None)])
+    assert read_sound(path) == pytest.approx(speech().clip(-1, 1), abs=1e-3)
+    assert "2 sound tracks" in probe(path).notes[0]
+
+
+def test_pictures_that_are_left_out_are_noted(tmp_path):
+    path = write_image(tmp_path / "a.webp", hopper(), save_all=True, append_images=[Image.fromarray(255 - hopper())])
+    assert "Only the first" in probe(path).notes[0]
+
+
+@pytest.mark.parametrize("name", ["clip.avi", "clip.h264"])
+def test_b_frames_in_a_format_without_picture_times_keep_their_order(tmp_path, name):
+    path = write_video(tmp_path / name, [moved(hopper(), right=step) for step in range(30)], bf="3")
+    times_s = [frame.time_s for frame in read_frames(path, references_only=True)]
+    assert times_s == pytest.approx(np.arange(30) / 25, abs=0.002)
+    assert difference(frame_at(path, 0.8).pixels(), moved(hopper(), right=20)) < 5

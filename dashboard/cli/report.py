@@ -46,7 +46,7 @@ def run(arguments: Namespace) -> int:
         if arguments.annotated:
             video = {"analysis": analysis, "model": arguments.model, "target": arguments.annotated}
             extras.append(inspection.start(write_annotated_video, True, **video))
-        for job in tqdm([*report.jobs, *extras], "Gathering evidence", leave=False):
+        for job in tqdm([*report.jobs, *extras], "Gathering evidence", leave=False, disable=None):
             job.wait()
         with replacing(arguments.out) as scratch:
             scratch.write_text(report.html(), encoding="utf-8", errors="replace")

@@ -12,7 +12,8 @@ from detector.arrays import Floats, Pixels
 from detector.explain.drawing import draw_box, heat_in_picture, paint_heat
 from detector.explain.methods import DEFAULT_METHOD
 from detector.faces.following import expected_square
-from detector.media.container import open_container, picture_stream, sound_stream
+from detector.media.container import open_container, picture_stream
+from detector.media.sound import examined_track
 from detector.media.video import TIME_TOLERANCE_S, read_frames
 from detector.models.model import load_model
 from detector.progress import Progress, silent
@@ -37,9 +38,9 @@ def write_annotated_video(analysis: Analysis, model: str, target: Path, progress
 
     source, painter = Path(analysis.path).absolute(), _Painter(analysis, model, progress)
     with open_container(source) as container:
-        picture, sound = picture_stream(container), sound_stream(container)
+        picture = picture_stream(container)
         rate_hz = min(float((picture and picture.average_rate) or MAX_RATE_HZ), MAX_RATE_HZ)
-        sound_index = sound.index if sound and sound.codec_context else None
+    sound_index = examined_track(source)
     # The frames come from our own decoder, since moviepy's squashes portrait video.
     streams = ["-map", "0:v"] + ([] if sound_index is None else ["-map", f"1:{sound_index}"])
     with replacing(target) as scratch, VideoClip(painter.frame, duration=analysis.duration_s) as clip:

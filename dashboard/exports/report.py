@@ -22,7 +22,7 @@ from detector.analysis import Analysis
 from detector.errors import UnseamError
 from detector.explain.methods import DEFAULT_METHOD, METHOD_NAMES
 from detector.explain.moment import Moment, explain_moment
-from detector.jobs.job import CancelledError, Job
+from detector.jobs.job import CancelledError, Job, Result
 from detector.models.registry import find_checkpoint
 
 MAX_PEOPLE = 3
@@ -71,7 +71,7 @@ class Report:
             draw=_figure_html,
             verdict=Markup(verdict_card(analysis, card)),
             timeline=timeline_figure(analysis) if analysis.kind != "image" and analysis.score is not None else None,
-            moments=[job.result() for job in self.moments],
+            moments=list(filter(None, map(_outcome, self.moments))),
             method=METHOD_NAMES[DEFAULT_METHOD],
             sections={
                 group: shown
@@ -86,22 +86,30 @@ class Report:
         if panel.key not in self.measurements:
             yield View(reason=panel.obstacle(self.analysis) or "it is made only on request")
             return
-        try:
-            measured = self.measurements[panel.key].result()
-        except CancelledError:
-            raise
-        except UnseamError as error:
-            yield View(reason=f"it failed ({error})")
+        if (measured := _outcome(self.measurements[panel.key])) is None:
+            yield View(reason="the measurement failed on this file")
             return
         people: list[int | None] = [track.id for track in wording.ranked_people(self.analysis)[:MAX_PEOPLE]]
         views = [panel.view(measured, self.analysis, track) for track in people or [None]]
         for view in (view for index, view in enumerate(views) if view not in views[:index]):
-            yield replace(view, facts=view.facts | dict.fromkeys(view.private, "(left out of this report)"))
+            facts = {name: value for name, value in view.facts.items() if name not in view.private}
+            withheld = {"Left out, for privacy": ", ".join(view.private)} if view.private else {}
+            yield replace(view, facts=facts | withheld)
 
 
 def record_json(analysis: Analysis) -> str:
     """The record, naming the file but not the folder that it was in."""
     return json.dumps(analysis.to_record() | {"path": PurePath(analysis.path).name}, indent=1)
+
+
+def _outcome(job: Job[Result]) -> Result | None:
+    """One failure doesn't cost the whole report. Its message stays out, since it may name local paths."""
+    try:
+        return job.result()
+    except CancelledError:
+        raise
+    except UnseamError:
+        return None
 
 
 def _moments(analysis: Analysis) -> list[tuple[float, int | None]]:

@@ -12,11 +12,13 @@ from dashboard.pages import render, verdict_card
 from dashboard.panels import KEY_EVIDENCE
 from dashboard.panels.panel import Panel, View
 from dashboard.timeline import timeline_figure
+from dashboard.workers import warming_up
 from detector.analysis import Analysis
 from detector.errors import UnseamError
 from detector.explain.methods import METHOD_NAMES, Method
 from detector.explain.moment import Moment
 from detector.jobs.job import CancelledError, Job, State
+from detector.jobs.tasks import LOADING
 from detector.media.preview import thumbnail, write_preview
 from detector.models.registry import find_checkpoint
 
@@ -38,8 +40,12 @@ def verdict_feed(page: Layout, session: Session) -> Feed[Analysis]:
             return {page.card: render("welcome", heading="Cancelled")}
         return {page.card: render("failure", message=str(error))}
 
-    name = session.path.name
-    return Feed(session.analyze(), lambda state: {page.card: render("waiting", name=name, state=state)}, done, failed)
+    def waiting(state: State) -> Updates:
+        if state.status == "queued" and not warming_up().state().finished:
+            state = State(status="running", stage=LOADING)
+        return {page.card: render("waiting", name=session.path.name, state=state)}
+
+    return Feed(session.analyze(), waiting, done, failed)
 
 
 def _detail(page: Layout, analysis: Analysis) -> Updates:
@@ -100,10 +106,17 @@ def panel_updates(page: Layout, panel: Panel[Any], view: View | None = None, sta
     }
 
 
-def panel_feed(page: Layout, job: Job[Any], analysis: Analysis, panel: Panel[Any], track: int | None) -> Feed[Any]:
+def panel_feed(
+    page: Layout, session: Session, job: Job[Any], analysis: Analysis, panel: Panel[Any], track: int | None
+) -> Feed[Any]:
+    request = session.panel_requests[panel.key] = object()
+
+    def put(view: View | None = None, state: State | None = None) -> Updates:
+        return panel_updates(page, panel, view, state) if session.panel_requests[panel.key] is request else {}
+
     return Feed(
         job,
-        lambda state: panel_updates(page, panel, state=state),
-        lambda measured: panel_updates(page, panel, panel.view(measured, analysis, track)),
-        lambda error: panel_updates(page, panel, View(f"Not measured. {error}")),
+        lambda state: put(state=state),
+        lambda measured: put(panel.view(measured, analysis, track)),
+        lambda error: put(View(f"Not measured. {error}")),
     )

@@ -40,7 +40,8 @@ class Layout:
                 self.card = html(render("welcome", heading="Has this been manipulated?"), "card")
                 with gr.Row(visible=False, elem_id="downloads") as self.download_row:
                     self.downloads = {gr.Button(f"↓ {d.label}", size="sm", scale=0, min_width=0): d for d in DOWNLOADS}
-                    self.download = html()
+                with gr.Row(elem_id="links"):
+                    self.links = {download.suffix: html() for download in DOWNLOADS}
         with gr.Column(visible=False) as self.detail:
             self._moment_row()
             self._panel_tabs()
@@ -77,12 +78,12 @@ class Layout:
     def cleared(self) -> dict[gr.blocks.Block, Any]:
         """Updates that leave nothing of the last file on the page."""
         hidden = [self.detail, self.download_row, *self.panel_plots.values()]
-        emptied = [self.player, self.moment, self.download, *self.panel_texts.values()]
+        emptied = [self.player, self.moment, *self.links.values(), *self.panel_texts.values()]
         return {self.drop: None, **{block: gr.update(visible=False) for block in hidden}, **dict.fromkeys(emptied, "")}
 
     @property
     def outputs(self) -> list[gr.blocks.Block]:
         columns = [self.detail, self.time_column, self.moment_column, self.groups]
         singles = [self.drop, self.player, self.cancel, self.card, self.timeline, self.time, self.moment, self.subject]
-        requests = [self.download_row, self.download, *self.downloads, self.rescore, self.original]
+        requests = [self.download_row, *self.links.values(), *self.downloads, self.rescore, self.original]
         return [*columns, *singles, *requests, *self.panel_texts.values(), *self.panel_plots.values()]

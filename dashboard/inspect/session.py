@@ -19,6 +19,7 @@ class Session(Inspection):
         super().__init__(path, model)
         self.folder = Path(get_upload_folder()) / uuid.uuid4().hex  # Gradio serves this to whoever knows its name.
         self.open_group = KEY_EVIDENCE
+        self.panel_requests: dict[str, object] = {}  # Only the latest request for a panel may fill it.
         self.moment: Job[Moment] | None = None
 
     def explain(self, time_s: float, track: int | None, method: Method) -> Job[Moment]:

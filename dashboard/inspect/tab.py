@@ -19,7 +19,7 @@ from detector.errors import UnseamError
 from detector.explain.methods import Method
 from detector.models.registry import DEFAULT_MODEL
 
-SAVE_DOWNLOAD = "() => setTimeout(() => document.querySelector('a.download')?.click(), 300)"
+CLICK_LINK = "() => setTimeout(() => document.querySelector('a[download$=\"%s\"]')?.click(), 300)"
 
 
 class InspectTab:
@@ -38,7 +38,9 @@ class InspectTab:
         self._on([page.rescore.click], self.check_stability, [page.subject])
         self._on([page.original.upload], self.compare, [page.original])
         for button, download in page.downloads.items():
-            self._on([button.click], self.download, [gr.State(download)], "once").then(None, js=SAVE_DOWNLOAD)
+            self._on([button.click], self.download, [gr.State(download)], "once").then(
+                None, js=CLICK_LINK % download.suffix
+            )
         app.unload(self.leave)
 
     def _on(
@@ -85,7 +87,7 @@ class InspectTab:
         session, analysis = self._current(request)
         job = session.measure(comparison.PANEL, original=Path(original))
         yield {self.page.original: None, self.page.cancel: gr.update(visible=True)}
-        yield from stream(session, [feeds.panel_feed(self.page, job, analysis, comparison.PANEL, None)])
+        yield from stream(session, [feeds.panel_feed(self.page, session, job, analysis, comparison.PANEL, None)])
         yield self._cancel_button(session)
 
     def show_open_group(self, subject: int | None, request: gr.Request) -> Iterator[Updates]:
@@ -101,14 +103,14 @@ class InspectTab:
             if (reason := panel.obstacle(analysis)) or (panel.on_request and not session.has_measured(panel)):
                 at_once |= feeds.panel_updates(self.page, panel, View(reason=reason))
             else:
-                alongside.append(feeds.panel_feed(self.page, session.measure(panel), analysis, panel, track))
+                alongside.append(feeds.panel_feed(self.page, session, session.measure(panel), analysis, panel, track))
         yield at_once | self._cancel_button(session)
         yield from stream(session, alongside)
 
     def download(self, download: Download, request: gr.Request) -> Iterator[Updates]:
         session, analysis = self._current(request)
         for html in download.make(session, analysis):
-            yield ({} if session.closed else {self.page.download: html}) | self._cancel_button(session)
+            yield ({} if session.closed else {self.page.links[download.suffix]: html}) | self._cancel_button(session)
 
     def cancel(self, request: gr.Request) -> Updates:
         if session := self._sessions.get(request.session_hash):

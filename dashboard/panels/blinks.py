@@ -24,7 +24,7 @@ def show(blinks: Blinks, analysis: Analysis) -> View:
 PANEL = Panel(
     key="blinks",
     title="Blinks",
-    how_to_read="Each ring is a blink; click one to see its frame. Rates vary widely between people and fall while "
+    how_to_read="Each ring is a blink. Rates vary widely between people and fall while "
     "they read a script, so only a long stretch without any is worth a closer look. It does not affect the verdict.",
     obstacle=needs.face_video,
     measure=measure_blinks,

@@ -14,12 +14,9 @@ def show(comparison: Comparison, analysis: Analysis, track: int | None) -> View:
         return View("The two files are identical, byte for byte.")
     where = picture_region(*comparison.largest_at) if comparison.largest_at else ""
     if comparison.offset_s is None:
-        finding = (
-            f"They differ most in the {where}."
-            if comparison.picture_spans_s
-            else "They differ no more than two saves would."
-        )
-        return View(finding, pictures=comparison.pictures)
+        alike = "Where they overlap, they differ no more than two saves would."
+        finding = f"They differ most in the {where}." if comparison.picture_spans_s else alike
+        return View(finding, facts=_not_compared(comparison), pictures=comparison.pictures)
     lead = "into" if comparison.offset_s >= 0 else "before"
     facts = {"Alignment": f"This file starts {abs(comparison.offset_s):.2f} s {lead} the original."}
     streams = {
@@ -33,9 +30,21 @@ def show(comparison: Comparison, analysis: Analysis, track: int | None) -> View:
         facts[name] = f"Differs from {wording.spans_text(spans_s)}." if spans_s else "Matches wherever they overlap."
     if comparison.picture_spans_s:
         facts["Picture"] += f" Most in the {where} at {wording.clock(comparison.largest_at_s or 0)}, shown below."
-    if comparison.unmatched_s >= 0.5:
-        facts["Not compared"] = f"{comparison.unmatched_s:.1f} s of this file lie outside the original."
-    return View(figure=figure, facts=facts, pictures=comparison.pictures)
+    return View(figure=figure, facts=facts | _not_compared(comparison), pictures=comparison.pictures)
+
+
+def _not_compared(comparison: Comparison) -> dict[str, str]:
+    """What one file has and the other lacks is a difference too, and often the one that matters."""
+
+    def amounts(seconds: float, area: float) -> str:
+        return " and ".join([f"{seconds:.1f} s"] * (seconds >= 0.5) + [f"{area:.0%} of its picture"] * (area >= 0.03))
+
+    facts = {
+        "Only in this file": amounts(comparison.unmatched_s, comparison.unmatched_area),
+        "Only in the original": amounts(comparison.missing_s, comparison.missing_area),
+        "Sound": "Only one of the files has any." * comparison.only_one_has_sound,
+    }
+    return {name: text for name, text in facts.items() if text}
 
 
 PANEL = Panel(

@@ -7,18 +7,23 @@ from detector.analysis import Analysis
 from detector.measures import needs
 from detector.measures.file_facts import FileFacts, measure_file_facts
 
-# A report gets passed on, and these could give a source away.
-IDENTIFYING = re.compile("GPS|location|serial|owner|artist|author|creator$|xyz|MakerNote", re.IGNORECASE)
+# A report gets passed on, and any other tag could give a source's name or place away.
+TECHNICAL = re.compile(
+    r" (Make|Model|LensModel|Software|CreatorTool|softwareAgent|DigitalSourceType|encoder|handler_name|language"
+    r"|\w+_brands?|minor_version|creation_time|DateTime\w*|(Create|Modify)Date|Orientation|[XY]Resolution|ColorSpace"
+    r"|ExposureTime|FNumber|FocalLength|ISOSpeedRatings|Flash)$",
+    re.IGNORECASE,
+)
 
 
 def show(file: FileFacts, analysis: Analysis, track: int | None) -> View:
     finding = "No tag names a generator."
     if file.generator_tags:
-        finding = f"These tags point to an AI generator: {', '.join(file.generator_tags)}."
+        finding = f"These tags mention an AI generator or its settings, so read them: {', '.join(file.generator_tags)}."
     return View(
         finding,
         facts={"SHA-256": file.sha256 or "", "Size": f"{file.size_bytes:,} bytes"} | file.format | file.tags,
-        private=[name for name in file.tags if IDENTIFYING.search(name)],
+        private=[name for name in file.tags if not TECHNICAL.search(name)],
     )
 
 

@@ -18,6 +18,8 @@ def show(stability: Stability, analysis: Analysis, track: int | None) -> View:
         f"{len(changed)} of {len(others)} copies got another verdict" if changed else "every copy got the same verdict"
     )
     excerpt = f" Only {wording.spans_text([stability.excerpt_s])} was used." if stability.excerpt_s else ""
+    if first.verdict != analysis.verdict:
+        excerpt += f" That part alone gets “{wording.VERDICTS[first.verdict]}”, unlike the whole file."
     figure = blank_figure(70 + 28 * len(rescores))
     marker = {"size": 11, "color": PERSON_COLOURS[0]}
     figure.add_scatter(

@@ -83,9 +83,10 @@ def check_stability(analysis: Analysis, model: str, progress: Progress = silent)
 def _excerpt(analysis: Analysis) -> tuple[float, float] | None:
     if (duration_s := analysis.duration_s or 0) <= MAX_EXCERPT_S:
         return None
-    start_s = float(
-        int(np.clip(analysis.most_suspicious_moment()[0] - MAX_EXCERPT_S / 2, 0, duration_s - MAX_EXCERPT_S))
-    )
+    middle_s = analysis.most_suspicious_moment()[0]
+    if (analysis.signals["voice"].score or 0) > (analysis.signals["face"].score or 0):
+        middle_s = max(analysis.voice_windows, key=lambda window: window.score).middle_s
+    start_s = float(int(np.clip(middle_s - MAX_EXCERPT_S / 2, 0, duration_s - MAX_EXCERPT_S)))
     return start_s, start_s + MAX_EXCERPT_S
 
 

@@ -34,6 +34,8 @@ def expected_square(track: Track, time_s: float, duration_s: float) -> Square | 
     if index == 0:
         return None
     before = track.places[index - 1]
+    if time_s < before.time_s + before.held_s - TIME_TOLERANCE_S:
+        return square_of(before)
     if index == len(track.places):
         return square_of(before) if duration_s - before.time_s <= MAX_GAP_S else None
     after = track.places[index]

@@ -23,6 +23,6 @@ def sample_faces(media: Media, rate_hz: float, coverage: Coverage) -> Iterator[t
         frame = None
         for frame in thin(read_frames(media.path, coverage, references_only=True), rate_hz):
             pixels = frame.pixels()
-            yield pixels, tracker.update(frame.time_s, pixels)
+            yield pixels, tracker.update(frame.time_s, pixels, frame.duration_s)
         if frame is None:
             raise MediaError(NO_FRAMES)

@@ -27,6 +27,7 @@ class Sighting:
     time_s: float
     face: Face
     looks: Floats
+    held_s: float = 0.0  # How long its frame stays on screen.
 
 
 def find_faces(pixels: Pixels, expected: Iterable[Square] = (), *, thorough: bool = True) -> list[Face]:
@@ -61,7 +62,7 @@ class Tracker:
         self._track_count = 0
         self._thorough_at_s = -math.inf
 
-    def update(self, time_s: float, pixels: Pixels) -> list[Sighting]:
+    def update(self, time_s: float, pixels: Pixels, held_s: float = 0.0) -> list[Sighting]:
         thorough = time_s - self._thorough_at_s >= THOROUGH_EVERY_S
         faces = find_faces(pixels, (seen.face.square for seen in self._in_view), thorough=thorough)
         if not thorough and len(faces) < len(self._in_view):  # Someone vanished: perhaps a cut.
@@ -71,7 +72,7 @@ class Tracker:
             self._thorough_at_s = time_s
         looks = [looks_of(pixels, face.square) for face in faces]
         tracks = self._match(faces, looks)
-        self._in_view = [Sighting(tracks[i], time_s, faces[i], looks[i]) for i in range(len(faces))]
+        self._in_view = [Sighting(tracks[i], time_s, faces[i], looks[i], held_s) for i in range(len(faces))]
         self._latest.update((seen.track, seen) for seen in self._in_view)
         for track in sorted(self._latest, key=lambda track: self._latest[track].time_s)[:-MAX_REMEMBERED]:
             del self._latest[track]

@@ -46,6 +46,9 @@ class State(Record):
         return self.status in ("done", "failed")
 
 
+CANCELLED = State(status="failed", error_type=CancelledError.__name__, error="Cancelled.")
+
+
 class Job(Generic[Result]):
     """A call of a module-level function. Arguments and result cross as JSON, by the function's type hints."""
 
@@ -67,9 +70,10 @@ class Job(Generic[Result]):
         try:
             with self._states.open("rb") as file:
                 file.seek(max(0, file.seek(0, os.SEEK_END) - 16_384))
-                return State.model_validate_json(file.read().split(b"\n")[-2])
+                state = State.model_validate_json(file.read().split(b"\n")[-2])
         except FileNotFoundError:  # Discarded.
-            return State(status="failed", error_type=CancelledError.__name__, error="Cancelled.")
+            return CANCELLED
+        return CANCELLED if state.status == "queued" and self.cancelled else state
 
     def watch(self, heartbeat_s: float = 1.0) -> Iterator[State]:
         """Each new state until the job ends. An unchanged one repeats, so that the caller gets chances to stop."""
@@ -119,7 +123,7 @@ class Job(Generic[Result]):
         shutil.rmtree(self.folder, ignore_errors=True)
 
     def report(self, state: State) -> None:
-        with self._states.open("ab") as file:
+        with contextlib.suppress(FileNotFoundError), self._states.open("ab") as file:
             file.write(state.model_dump_json().encode() + b"\n")
 
     def fail(self, error: UnseamError) -> None:

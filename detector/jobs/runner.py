@@ -70,7 +70,7 @@ class JobRunner:
         self._stop_worker()
 
     def _run(self, job: Job[Any]) -> None:
-        if job.cancelled or self._closed:
+        if job.state().finished or self._closed:
             return job.fail(CancelledError("Cancelled."))
         job.report(State(status="running", stage="Starting"))
         process = self._worker()

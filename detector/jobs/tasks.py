@@ -3,6 +3,8 @@
 from detector.analysis import Analysis
 from detector.progress import Progress
 
+LOADING = "Loading the models. The first start downloads 0.8 GB, and the terminal shows how far it is"
+
 
 def analyze_file(path: str, model: str, evidence: bool, progress: Progress) -> Analysis:
     from detector.pipeline import analyze
@@ -14,5 +16,5 @@ def warm_up(model: str, progress: Progress) -> None:
     """Download and load what the first file will need."""
     from detector.models.model import load_model
 
-    progress("Loading the models (the first start downloads them)", None)
+    progress(LOADING, None)
     load_model(model).warm_up()

@@ -37,6 +37,11 @@ def placement_of(moving: Pixels, fixed: Pixels) -> Floats | None:
     return matrix if matrix is not None and agreeing.sum() >= MIN_MATCHED_POINTS else None
 
 
+def covered_share(placement: Floats, moving: Pixels, fixed: Pixels) -> float:
+    """How much of `fixed` has a counterpart in `moving`."""
+    return float(cv2.warpAffine(np.ones(moving.shape[:2], np.uint8), placement, fixed.shape[1::-1]).mean())
+
+
 def picture_difference(fixed: Pixels, moving: Pixels, placement: Floats | None) -> tuple[Pixels, Floats]:
     """`moving` laid over `fixed`, and their local difference in grey levels once overall colour is matched."""
     height, width = fixed.shape[:2]

@@ -19,8 +19,8 @@ MAX_VALUE_LENGTH = 1000
 # Keys under which Stable Diffusion front ends and ComfyUI save their prompts.
 GENERATOR_KEYS = {"parameters", "prompt", "workflow", "invokeai_metadata", "sd-metadata", "dream", "fooocus_scheme"}
 GENERATOR_WORDS = re.compile(
-    r"trainedAlgorithmicMedia|Stable ?Diffusion|Midjourney|DALL.?E\b|Adobe Firefly|NovelAI|ComfyUI|Made with Google AI"
-    r"|Steps: \d+, Sampler:|ElevenLabs|HeyGen",
+    r"trainedAlgorithmicMedia|Stable ?Diffusion|Midjourney|\bDALL[-·]E\b|Adobe Firefly|NovelAI|ComfyUI"
+    r"|Made with Google AI|Steps: \d+, Sampler:|ElevenLabs|HeyGen",
     re.IGNORECASE,
 )
 

@@ -53,7 +53,7 @@ def lip_sync_of(series: FaceSeries, levels: Floats) -> LipSync:
     stretches = [_signals(series, run, levels) for run in series.runs(MIN_DURATION_S)]
     mouth, sounds = (np.concatenate([stretch[index] for stretch in stretches]) for index in (1, 2))
     if mouth.std() < MIN_MOUTH_MOVEMENT:
-        return LipSync(track=series.track, reason="the lips do not move, so the speech is someone else's")
+        return LipSync(track=series.track, reason="the lips do not move, as with a listener or a voice-over")
     offset_s, confidence = _best_match(mouth, sounds)
     over_time = [_over_time(*stretch) for stretch in stretches]
     is_speaker = confidence >= MIN_CONFIDENCE

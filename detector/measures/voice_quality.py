@@ -8,6 +8,7 @@ from scipy import signal
 from detector.analysis import Analysis
 from detector.arrays import Floats
 from detector.measures.trace import Trace, trace_of
+from detector.media.container import open_container
 from detector.media.sound import SAMPLE_RATE, read_sound, stream_sound
 from detector.progress import Progress, silent
 from detector.record import Record
@@ -155,4 +156,8 @@ def _long_term_spectrum(path: Path) -> tuple[Floats, Floats]:
         whole = len(pending) // FRAME * FRAME
         total += (np.abs(np.fft.rfft(pending[:whole].reshape(-1, FRAME) * window)) ** 2).sum(0)
         pending = pending[whole:]
-    return np.fft.rfftfreq(FRAME, 1 / WIDE_RATE), 10 * np.log10((total + 1e-30) / (total.max() + 1e-30))
+    with open_container(path) as container:
+        own_rate = max(stream.codec_context.sample_rate for stream in container.streams.audio if stream.codec_context)
+    frequencies = np.fft.rfftfreq(FRAME, 1 / WIDE_RATE)
+    total[frequencies > own_rate / 2] = 0  # Anything there was made by our own resampling.
+    return frequencies, 10 * np.log10((total + 1e-30) / (total.max() + 1e-30))

@@ -8,6 +8,7 @@ from typing import Any
 
 import av
 from av.container import InputContainer
+from av.format import Flags
 
 from detector.errors import MediaError
 from detector.media.limits import check_duration
@@ -17,6 +18,7 @@ SELF_CONTAINED_FORMATS = (
     "mov,matroska,avi,mpegts,mpeg,mpegvideo,flv,asf,ogg,mxf,dv,gif,apng,h264,hevc,m4v,ivf,yuv4mpegpipe,"
     "wav,w64,mp3,aac,flac,amr,aiff,caf,au,ac3,eac3,wv,ape"
 )
+RESTART_S = 0.5
 
 
 @dataclass
@@ -54,6 +56,15 @@ def sound_stream(container: InputContainer) -> av.AudioStream | None:
     return best if isinstance(best, av.AudioStream) else None
 
 
+def has_flag(container: InputContainer, flag: Flags) -> bool:
+    return bool(container.format.flags & flag.value)
+
+
+def stores_picture_times(container: InputContainer) -> bool:
+    """These formats give only the order of decoding. What FFmpeg guesses from it is scrambled by B-frames."""
+    return container.format.name not in ("avi", "asf") and not has_flag(container, Flags.no_timestamps)
+
+
 def start_s(container: InputContainer) -> float:
     return (container.start_time or 0) / av.time_base
 
@@ -62,19 +73,27 @@ def decode(
     container: InputContainer, stream: av.VideoStream | av.AudioStream, coverage: Coverage
 ) -> Iterator[tuple[float, Any]]:
     """Yield (seconds from the start of the file, frame). Damage is skipped, and noted in `coverage`."""
-    origin_s, next_s = start_s(container), 0.0
+    origin_s, next_s, end_s, may_restart = start_s(container), 0.0, 0.0, has_flag(container, Flags.ts_discont)
+    by_decoding_time, delay_s = stream.type == "video" and not stores_picture_times(container), None
     for packet in _packets(container, stream, coverage):
         coverage.damaged |= packet.is_corrupt
         if packet.pts is not None:  # Packets, since a decoder may be skipping frames.
             packet_end_s = float((packet.pts + (packet.duration or 0)) * packet.time_base) - origin_s
-            coverage.end_s = max(coverage.end_s, packet_end_s)
+            end_s = max(end_s, packet_end_s)
+            coverage.end_s = max(coverage.end_s, end_s)
         try:
             frames = packet.decode()
         except av.FFmpegError:
             coverage.damaged = True
             continue
         for frame in frames:
-            time_s = next_s if frame.time is None else frame.time - origin_s  # Raw streams have no timestamps.
+            stamp = frame.dts if by_decoding_time else frame.pts
+            time_s = next_s if stamp is None else float(stamp * (stream.time_base or 0)) - origin_s
+            if by_decoding_time and stamp is not None:
+                delay_s = time_s - next_s if delay_s is None else delay_s  # A decoder holds a few frames back.
+                time_s -= delay_s
+            if may_restart and time_s < next_s - RESTART_S:  # Recordings that were joined end to end.
+                origin_s, time_s = origin_s - (end_s - time_s), end_s
             next_s = time_s + float((frame.duration or 0) * (frame.time_base or stream.time_base or 0))
             coverage.end_s = max(coverage.end_s, next_s)
             check_duration(time_s)

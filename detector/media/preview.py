@@ -41,6 +41,7 @@ def _plays_in_browsers(path: Path) -> bool:
         picture, sound = picture_stream(container), sound_stream(container)
         return (
             container.metadata.get("major_brand", "").startswith(("iso", "mp4", "M4"))
+            and len(container.streams.audio) <= 1
             and abs(start_s(container)) < 0.1
             and (picture is None or (picture.codec_context.name == "h264" and picture.pix_fmt == "yuv420p"))
             and (sound is None or (sound.codec_context is not None and sound.codec_context.name == "aac"))

@@ -18,6 +18,7 @@ class Media:
     kind: Kind
     has_sound: bool = False
     declared_duration_s: float | None = None  # Headers lie or omit it: good for a progress bar, not for sizing.
+    notes: tuple[str, ...] = ()  # What the file holds that will not be examined.
 
     def fraction(self, time_s: float) -> float | None:
         return min(1.0, time_s / self.declared_duration_s) if self.declared_duration_s else None
@@ -28,18 +29,21 @@ def probe(path: Path) -> Media:
     if image := open_image(path):
         with image:
             if not (image.format in ("GIF", "PNG") and getattr(image, "is_animated", False)):
-                return Media(path, "image")
+                has_more = image.format != "MPO" and getattr(image, "is_animated", False)  # MPO adds only previews.
+                return Media(path, "image", notes=("Only the first of the file's pictures was examined.",) * has_more)
     with open_container(path) as container:
         picture, sound = picture_stream(container), sound_stream(container)
         if picture is None and sound is None:
-            raise MediaError("The file holds neither a picture nor a sound track.")
+            raise MediaError("The file holds neither a picture nor a sound track: it may be cut off.")
         if picture is not None:
             if picture.codec_context is None:
                 raise MediaError("The video uses a codec that Unseam can't decode.")
             limits.check_pixels(picture.width * picture.height)
         duration_s = container.duration / av.time_base if container.duration and container.duration > 0 else None
         limits.check_duration(duration_s or 0)
-        return Media(path, "audio" if picture is None else "video", sound is not None, duration_s)
+        tracks = len(container.streams.audio)
+        notes = (f"Only one of the file's {tracks} sound tracks was examined.",) * (tracks > 1)
+        return Media(path, "audio" if picture is None else "video", sound is not None, duration_s, notes)
 
 
 def _check_file(path: Path) -> None:

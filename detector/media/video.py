@@ -3,23 +3,54 @@
 import contextlib
 import itertools
 import math
+import struct
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import av
 import cv2
 import numpy as np
+from av.format import Flags
 from av.video.reformatter import VideoReformatter
 
 from detector.arrays import Pixels
 from detector.errors import MediaError
-from detector.media.container import Coverage, decode, open_container, picture_stream, start_s
+from detector.media.container import (
+    Coverage,
+    decode,
+    has_flag,
+    open_container,
+    picture_stream,
+    start_s,
+    stores_picture_times,
+)
 
 NO_FRAMES = "No frame of the video could be decoded: the file is cut off or damaged."
 TIME_TOLERANCE_S = 1e-3
 SEEK_BACK_S = (0, 12, 60)
-_QUARTER_TURNS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
+MIN_RATE_TO_SKIP_HZ = 12  # In a slower video, every frame may be needed.
+
+
+class _Orientation(NamedTuple):
+    transposed: bool = False
+    mirrored: bool = False
+    upside_down: bool = False
+
+    @classmethod
+    def of(cls, frame: av.VideoFrame) -> "_Orientation":
+        """From the whole display matrix, since its angle alone takes a selfie's mirroring for a half turn."""
+        matrix = frame.side_data.get("DISPLAYMATRIX")
+        if matrix is None:
+            return cls()
+        a, b, _, c, d = struct.unpack_from("5i", bytes(matrix))
+        return cls(False, a < 0, d < 0) if abs(a) >= abs(b) else cls(True, c < 0, b < 0)
+
+    def apply(self, pixels: Pixels) -> Pixels:
+        pixels = cv2.transpose(pixels) if self.transposed else pixels
+        pixels = cv2.flip(pixels, 1) if self.mirrored else pixels
+        return cv2.flip(pixels, 0) if self.upside_down else pixels
 
 
 @dataclass(frozen=True)
@@ -29,7 +60,12 @@ class Frame:
     time_s: float
     _decoded: av.VideoFrame
     _pixel_aspect: float
+    _orientation: _Orientation
     _reformatter: VideoReformatter
+
+    @property
+    def duration_s(self) -> float:
+        return float((self._decoded.duration or 0) * (self._decoded.time_base or 0))
 
     @property
     def is_key(self) -> bool:
@@ -50,8 +86,7 @@ class Frame:
         size = max(1, round(width * scale)), max(1, round(height * scale))
         rgb = self._reformatter.reformat(self._decoded, *size, "rgb24", threads=1)
         pixels: Pixels = np.ascontiguousarray(rgb.to_ndarray())
-        turns = round(self._decoded.rotation / 90) % 4
-        return cv2.rotate(pixels, _QUARTER_TURNS[turns]) if turns else pixels
+        return self._orientation.apply(pixels)
 
 
 def read_frames(
@@ -66,13 +101,15 @@ def read_frames(
         if stream is None:
             raise MediaError("The file holds no video.")
         stream.thread_type = "AUTO"
-        if references_only:
+        is_timed = stores_picture_times(container)  # Otherwise a frame's time follows from all those before it.
+        if references_only and is_timed and (stream.average_rate or 0) >= MIN_RATE_TO_SKIP_HZ:
             stream.codec_context.skip_frame = "NONREF"
-        if from_s > 0:
+        if from_s > 0 and is_timed and not has_flag(container, Flags.ts_discont):  # There, times may recur.
             container.seek(int((start_s(container) + from_s) * av.time_base))
-        pixel_aspect, reformatter = float(stream.sample_aspect_ratio or 1), VideoReformatter()
+        pixel_aspect, orientation, reformatter = float(stream.sample_aspect_ratio or 1), None, VideoReformatter()
         for time_s, decoded in decode(container, stream, coverage or Coverage()):
-            yield Frame(time_s, decoded, pixel_aspect, reformatter)
+            orientation = orientation or _Orientation.of(decoded)
+            yield Frame(time_s, decoded, pixel_aspect, orientation, reformatter)
 
 
 def thin(frames: Iterator[Frame], rate_hz: float) -> Iterator[Frame]:

@@ -25,6 +25,7 @@ MIN_FRAMES = 3  # A face seen fewer times is as likely a false detection.
 class _Person:
     places: list[Place] = field(default_factory=list)
     times_s: list[float] = field(default_factory=list)
+    held_s: list[float] = field(default_factory=list)
     encoded: list[Floats] = field(default_factory=list)
 
 
@@ -43,9 +44,10 @@ def read_faces(frames: Iterable[tuple[Pixels, list[Sighting]]], model: Model) ->
         frame_count += 1
         for seen in sorted(sightings, key=lambda seen: seen.track):
             person, square = people[seen.track], seen.face.square
-            person.places.append(Place(time_s=seen.time_s, **square._asdict()))
+            person.places.append(Place(time_s=seen.time_s, held_s=seen.held_s, **square._asdict()))
             if square.side >= MIN_FACE_PX:
                 person.times_s.append(seen.time_s)
+                person.held_s.append(seen.held_s)
                 waiting.append((person, model.inputs.crop_face(pixels, square)))
             if len(waiting) == BATCH:
                 encode_waiting()
@@ -61,15 +63,18 @@ def _subject(person: _Person, model: Model, min_frames: int) -> Subject:
         reason = f"face smaller than {MIN_FACE_PX} pixels" if too_small else "face seen too briefly"
         return Subject(signal="face", reason=reason, places=person.places)
     encoded = np.stack(person.encoded)
-    windows = face_windows(person.times_s, model.inputs.face_rate_hz, model.inputs.face_window_s)
+    windows = face_windows(person.times_s, person.held_s, model.inputs.face_rate_hz, model.inputs.face_window_s)
     readings = [Reading(start_s, end_s, model.face_logit(encoded[frames])) for start_s, end_s, frames in windows]
     return Subject(signal="face", readings=readings, places=person.places)
 
 
-def face_windows(times_s: list[float], rate_hz: float, window_s: float) -> Iterator[tuple[float, float, slice]]:
+def face_windows(
+    times_s: list[float], held_s: list[float], rate_hz: float, window_s: float
+) -> Iterator[tuple[float, float, slice]]:
     """For each second that shows the face: the span on screen, and the frames around it that judge it."""
     ticks_s = np.floor((np.array(times_s) + TIME_TOLERANCE_S) * rate_hz) / rate_hz
-    for step, group in itertools.groupby(ticks_s.tolist(), lambda tick_s: math.floor(tick_s / STEP_S + 1e-6)):
+    ends_s = np.minimum(ticks_s + np.maximum(held_s, 1 / rate_hz), [*ticks_s[1:], np.inf])  # A slide stays for long.
+    for step, group in itertools.groupby(range(len(ticks_s)), lambda i: math.floor(ticks_s[i] / STEP_S + 1e-6)):
         inside, middle_s = list(group), (step + 0.5) * STEP_S - 1e-6
         first, end = np.searchsorted(ticks_s, [middle_s - window_s / 2, middle_s + window_s / 2]).tolist()
-        yield inside[0], inside[-1] + 1 / rate_hz, slice(first, end)
+        yield float(ticks_s[inside[0]]), float(ends_s[inside[-1]]), slice(first, end)

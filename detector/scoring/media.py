@@ -40,7 +40,9 @@ def read_media(media: Media, model: Model, progress: Progress) -> Readings:
         elif still:
             subjects.append(read_picture(still[0][0], model))
     duration_s = None if media.kind == "image" else coverage.end_s or media.declared_duration_s
-    return Readings(kind=media.kind, duration_s=duration_s, subjects=subjects, notes=_notes(media, coverage))
+    return Readings(
+        kind=media.kind, duration_s=duration_s, subjects=subjects, notes=[*media.notes, *_notes(media, coverage)]
+    )
 
 
 def _reason_to_skip(signal: SignalName, media: Media, model: Model) -> str | None:
