@@ -17,23 +17,28 @@ def runner(monkeypatch, tmp_path):
         yield runner
 
 
+def call(runner, function, **arguments):
+    with runner.running(function, **arguments) as job:
+        return job.result()
+
+
 def wait_until_working(job):
     next(state for state in job.watch() if state.stage == "Working")
 
 
 def test_values_cross_unchanged_and_nothing_is_left_behind(runner, tmp_path):
     text = 'видео "\n\udcff'  # Ends as a file name that is not UTF-8 does.
-    assert runner.call(job_functions.echo, text=text) == text
+    assert call(runner, job_functions.echo, text=text) == text
     assert list((tmp_path / "jobs").iterdir()) == []
 
 
 def test_errors_keep_their_type_and_the_worker_stays_warm(runner):
-    worker = runner.call(job_functions.process_id)
+    worker = call(runner, job_functions.process_id)
     with pytest.raises(MediaError, match="is empty"):
-        runner.call(job_functions.refuse)
+        call(runner, job_functions.refuse)
     with pytest.raises(CrashError, match="ZeroDivisionError"):
-        runner.call(job_functions.divide_by_zero)
-    assert runner.call(job_functions.process_id) == worker
+        call(runner, job_functions.divide_by_zero)
+    assert call(runner, job_functions.process_id) == worker
 
 
 @pytest.mark.parametrize("function", [job_functions.die, job_functions.hang])
@@ -46,12 +51,12 @@ def test_a_crash_or_a_hang_costs_one_job(runner, function):
 
 @pytest.mark.parametrize(("function", "survives"), [(job_functions.work_slowly, True), (job_functions.hang, False)])
 def test_cancelling_kills_the_worker_only_if_it_must(runner, function, survives):
-    worker, job = runner.call(job_functions.process_id), runner.submit(function)
+    worker, job = call(runner, job_functions.process_id), runner.submit(function)
     wait_until_working(job)
     job.cancel()
     with pytest.raises(CancelledError):
         job.result()
-    assert (runner.call(job_functions.process_id) == worker) == survives
+    assert (call(runner, job_functions.process_id) == worker) == survives
 
 
 def test_a_queued_job_is_cancelled_without_waiting_for_its_turn(runner):
@@ -61,4 +66,4 @@ def test_a_queued_job_is_cancelled_without_waiting_for_its_turn(runner):
         queued.result()
     assert not running.state().finished
     running.cancel()
-    assert runner.call(job_functions.echo, text="next") == "next"
+    assert call(runner, job_functions.echo, text="next") == "next"

@@ -37,7 +37,7 @@ def test_plain_folders(tmp_path):
 
 
 def test_a_manifest_as_a_spreadsheet_saves_it(tmp_path):
-    text = '\ufeffPath,Label,Split,fake_periods\r\nclips\\a.mp4, Fake ,dev,"[[1, 2.5]]"\r\n,,,\r\nb.wav,0,,\r\n'
+    text = "\ufeffPath;Label;Split;fake_periods\r\nclips\\a.mp4; Fake ;dev;[[1, 2.5]]\r\n;;;\r\nb.wav;0;;\r\n"
     assert read(tmp_path, {"manifest.csv": text}, "fake", "split", "periods") == {
         "clips/a.mp4": (True, "validation", ((1, 2.5),)),
         "b.wav": (False, None, ()),
@@ -175,7 +175,7 @@ def test_in_the_wild(tmp_path):
     ("files", "message"),
     [
         ({"manifest.csv": "path,label\na.wav,real\n\nb.wav,maybe\n"}, "line 4: label is 'maybe'"),
-        ({"manifest.csv": "path;label\na.wav;real\n"}, "comma-separated"),
+        ({"manifest.csv": "My clips\npath,label\na.wav,real\n"}, "must start with a row of column names"),
         ({"meta.csv": "file,speaker,label\n0.wav,Ada,bonafide\n"}, "line 2: label is 'bonafide'"),
         (empty("Celeb-real/a.mp4") | {"List_of_testing_videos.txt": "0 Celeb-real/a.mp4"}, "1 must mean real"),
         ({"metadata.json": "[{"}, "looks like LAV-DF, but its metadata is damaged"),

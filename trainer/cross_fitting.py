@@ -3,6 +3,7 @@
 Every training file then has a score from a member that never saw its source, which is what calibration needs.
 """
 
+import itertools
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from torch import Tensor
 from detector.arrays import Floats
 from trainer.data.drawing import balanced_shares
 from trainer.data.features import Featured
+from trainer.data.sample import Sample
 from trainer.data.splits import assign_folds
 
 MIN_SOURCES = 3  # With fewer, the folds go by group.
@@ -29,16 +31,23 @@ LeftOut = dict[Path, list[float]]
 
 
 class CrossFit:
-    def __init__(self, items: Sequence[Featured], labels: Sequence[bool], members: int, by_group: bool = False) -> None:
+    def __init__(
+        self,
+        items: Sequence[Featured],
+        labels: Sequence[bool],
+        members: int,
+        *,
+        by_group: bool = False,
+        emphasis: Callable[[Sample], float] = lambda sample: 1.0,
+    ) -> None:
         samples = [item.sample for item in items]
         by_group = by_group or len({sample.source for sample in samples}) < MIN_SOURCES
         self.items, self.labels = items, np.array(labels)
         self.folds = np.array(assign_folds([s.group if by_group else s.source for s in samples], members))
-        self.shares = np.zeros(len(items))
-        for fake in (False, True):
-            self.shares[self.labels == fake] = (
-                balanced_shares([s for s, label in zip(samples, labels, strict=True) if label == fake]) / 2
-            )
+        self.shares = np.array([emphasis(sample) for sample in samples])
+        for in_class in (self.labels, ~self.labels):
+            self.shares[in_class] *= balanced_shares(list(itertools.compress(samples, in_class)))
+            self.shares[in_class] /= 2 * self.shares[in_class].sum()
         # (items, members). Leaving a fold out unbalances the classes, differently for each member.
         seen = self.folds[:, None] != np.arange(members)
         class_shares = np.array([self.shares @ (seen & (self.labels == fake)[:, None]) for fake in (False, True)])

@@ -1,6 +1,7 @@
 """Follow each person through sampled frames, and tell people apart across cuts."""
 
 import math
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -15,6 +16,7 @@ from detector.faces.square import Square
 THOROUGH_EVERY_S = 2.0
 MAX_FACES_PER_FRAME = 32
 MAX_REMEMBERED = 64  # People who may return; bounds the work per frame in a long edit.
+ALBUM_SIZE = 24  # Different looks kept of each, since a person seldom returns in the pose they left in.
 # Mean Lab distance between thumbnails of a head. A face that the mesh has followed may change more than one that
 # returns after a cut, where only its looks say who it is.
 MAX_CHANGE_FOLLOWED = 17.0
@@ -50,7 +52,8 @@ def looks_of(pixels: Pixels, square: Square) -> Floats:
 
 
 def change_between(looks: Floats, other: Floats) -> float:
-    return float(np.linalg.norm(looks - other, axis=-1).mean())
+    """`other` is one thumbnail or a stack of them, of which the most alike counts."""
+    return float(np.linalg.norm(looks - other, axis=-1).mean((-2, -1)).min())
 
 
 class Tracker:
@@ -58,6 +61,7 @@ class Tracker:
 
     def __init__(self) -> None:
         self._latest: dict[int, Sighting] = {}
+        self._albums: dict[int, deque[Floats]] = defaultdict(lambda: deque(maxlen=ALBUM_SIZE))
         self._in_view: list[Sighting] = []
         self._track_count = 0
         self._thorough_at_s = -math.inf
@@ -73,9 +77,12 @@ class Tracker:
         looks = [looks_of(pixels, face.square) for face in faces]
         tracks = self._match(faces, looks)
         self._in_view = [Sighting(tracks[i], time_s, faces[i], looks[i], held_s) for i in range(len(faces))]
-        self._latest.update((seen.track, seen) for seen in self._in_view)
+        for seen in self._in_view:
+            self._latest[seen.track], album = seen, self._albums[seen.track]
+            if not album or change_between(seen.looks, np.array(album)) > MAX_CHANGE_RETURNING / 2:
+                album.append(seen.looks)
         for track in sorted(self._latest, key=lambda track: self._latest[track].time_s)[:-MAX_REMEMBERED]:
-            del self._latest[track]
+            del self._latest[track], self._albums[track]
         return self._in_view
 
     def _match(self, faces: list[Face], looks: list[Floats]) -> dict[int, int]:
@@ -94,6 +101,6 @@ class Tracker:
         for index, face in enumerate(faces):
             for track, seen in self._latest.items():
                 followed = track in in_view and face.square.overlap(seen.face.square) > 0.3
-                change = change_between(looks[index], seen.looks)
+                change = change_between(looks[index], seen.looks if followed else np.array(self._albums[track]))
                 if change < (MAX_CHANGE_FOLLOWED if followed else MAX_CHANGE_RETURNING):
                     yield not followed, change, index, track

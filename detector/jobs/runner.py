@@ -50,10 +50,6 @@ class JobRunner:
         finally:
             job.discard()
 
-    def call(self, function: Callable[..., Result], /, **arguments: Any) -> Result:
-        with self.running(function, **arguments) as job:
-            return job.result()
-
     def close(self) -> None:
         self._closed = True
         self._queue.put(None)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import av
 from av.container import InputContainer
@@ -57,7 +57,7 @@ def sound_stream(container: InputContainer) -> av.AudioStream | None:
 
 
 def has_flag(container: InputContainer, flag: Flags) -> bool:
-    return bool(container.format.flags & flag.value)
+    return bool(container.format.flags & cast(int, flag.value))
 
 
 def stores_picture_times(container: InputContainer) -> bool:

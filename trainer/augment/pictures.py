@@ -1,5 +1,8 @@
 """What sharing does to a picture. Both classes get it alike, so that poor quality never means fake."""
 
+from fractions import Fraction
+
+import av
 import cv2
 import numpy as np
 from numpy.random import Generator
@@ -23,8 +26,13 @@ def degrade(pixels: Pixels, rng: Generator) -> Pixels:
         pixels = sharpen(pixels, rng)
     elif effect < 0.24:
         pixels = add_noise(pixels, rng)
-    if rng.random() < 0.45:
+    elif effect < 0.32:
+        pixels = motion_blur(pixels, rng)
+    codec = rng.random()
+    if codec < 0.35:
         pixels = compress(pixels, rng)
+    elif codec < 0.6 and min(pixels.shape[:2]) >= 16:
+        pixels = through_h264(pixels, int(rng.integers(22, 34)))
     return cv2.resize(pixels, size, interpolation=cv2.INTER_LINEAR)
 
 
@@ -44,6 +52,24 @@ def shrink(pixels: Pixels, scale: float, rng: Generator) -> Pixels:
 def sharpen(pixels: Pixels, rng: Generator) -> Pixels:
     amount = rng.uniform(0.4, 1.3)
     return cv2.addWeighted(pixels, 1 + amount, cv2.GaussianBlur(pixels, (0, 0), rng.uniform(0.8, 2.0)), -amount, 0)
+
+
+def motion_blur(pixels: Pixels, rng: Generator) -> Pixels:
+    dx, dy = rng.integers(-2, 3, 2).tolist()
+    streak = cv2.line(np.zeros((5, 5), np.float32), (2 - dx, 2 - dy), (2 + dx, 2 + dy), (1.0,))
+    return cv2.filter2D(pixels, -1, streak / streak.sum())
+
+
+def through_h264(pixels: Pixels, quantiser: int) -> Pixels:
+    encoder = av.CodecContext.create("libx264", "w")
+    encoder.height, encoder.width = (length // 2 * 2 for length in pixels.shape[:2])
+    encoder.pix_fmt, encoder.time_base, encoder.thread_count = "yuv420p", Fraction(1, 25), 1
+    encoder.options = {"qp": str(quantiser), "preset": "veryfast", "tune": "zerolatency"}
+    frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), "rgb24")
+    decoder = av.CodecContext.create("h264", "r")
+    packets = [*encoder.encode(frame), *encoder.encode(None), None]
+    decoded: Pixels = [f for packet in packets for f in decoder.decode(packet)][-1].to_ndarray(format="rgb24")
+    return decoded
 
 
 def add_noise(pixels: Pixels, rng: Generator) -> Pixels:

@@ -7,6 +7,8 @@ from torch import Tensor, nn
 
 from detector.models.networks.vision import PatchGrid, VisionBackbone
 
+BLENDED_SHARE = 0.18  # Of the patches: about what a mouth covers.
+
 
 class FaceEncoder(nn.Module):
     def __init__(self, backbone: str, taps: Sequence[int], size: int) -> None:
@@ -19,6 +21,7 @@ class FaceEncoder(nn.Module):
         self.standardise = nn.BatchNorm1d(self.width, affine=False, momentum=0.02)
         self.head = nn.Linear(self.width, 1)
         nn.init.zeros_(self.head.weight)
+        self.mask_head = nn.Conv2d(self.backbone.width, 1, 1)
 
     def read(self, crops: Tensor) -> tuple[Tensor, Tensor]:
         """(frames, size, size, 3) -> (frames, width) embeddings, and the grid of patches behind them."""
@@ -28,8 +31,11 @@ class FaceEncoder(nn.Module):
 
     def forward(self, crops: Tensor) -> Tensor:
         """(frames, size, size, 3) -> (frames, 1 + width): each frame's own logit, then its embedding."""
-        embeddings, _ = self.read(crops)
-        return torch.cat([self.head(embeddings).float(), embeddings], 1)
+        embeddings, grid = self.read(crops)
+        # The head knows the datasets' fakes best. The mask head saw only self-blends, and carries to new sources.
+        patches = self.mask_head(grid).float().flatten(1)
+        blended = patches.topk(round(BLENDED_SHARE * patches.shape[1])).values.mean(1, keepdim=True)
+        return torch.cat([self.head(embeddings).float() + blended, embeddings], 1)
 
 
 class TemporalPool(nn.Module):

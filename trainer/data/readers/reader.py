@@ -39,11 +39,13 @@ def look_up(spelling: str, meanings: Mapping[str, Value], place: str) -> Value:
 def table_rows(file: Path, required: set[str]) -> Iterator[tuple[str, dict[str, str]]]:
     """Each row that is not empty, by lower-case column name, after the words that name its place."""
     with file.open(newline="", encoding="utf-8-sig") as text:
-        reader = csv.DictReader(text, restval="")
+        separator = max(",;\t", key=text.readline().count)  # Spreadsheets choose it by the computer's language.
+        text.seek(0)
+        reader = csv.DictReader(text, restval="", delimiter=separator)
         reader.fieldnames = [name.strip().lower() for name in reader.fieldnames or ()]
         if not required <= set(reader.fieldnames):
             names = " and ".join(sorted(required))
-            raise DataError(f"{file} must start with comma-separated column names, among them {names}.")
+            raise DataError(f"{file} must start with a row of column names, among them {names}.")
         for cells in reader:
             row = {name: cells[name].strip() for name in reader.fieldnames}
             if any(row.values()):

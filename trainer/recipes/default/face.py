@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import torch
 from timm.layers import Attention
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional
 from torch.optim.swa_utils import update_bn
 
@@ -26,7 +26,6 @@ class FaceTask(Task):
     def __init__(self, encoder: FaceEncoder, clips: Sequence[FaceClip], inputs: Inputs, settings: Settings) -> None:
         super().__init__()
         self.encoder = encoder
-        self.mask_head = nn.Conv2d(encoder.backbone.width, 1, 1)
         self._inputs, self._settings = inputs, settings
         self._pairs = FacePairs([c for c in clips if c.sample.role == "train"], inputs, settings.self_blend_share)
         self._validation = [clip for clip in clips if clip.sample.role == "validation"]
@@ -58,7 +57,9 @@ class FaceTask(Task):
         # A known mask is a lesson in every patch, and teaches where the forgery is.
         forged = functional.avg_pool2d(masks, masks.shape[-1] // grid.shape[-1])
         known = ~forged.isnan()
-        mask_loss = functional.binary_cross_entropy_with_logits(self.mask_head(grid)[:, 0][known], forged[known])
+        mask_loss = functional.binary_cross_entropy_with_logits(
+            self.encoder.mask_head(grid)[:, 0][known], forged[known]
+        )
         return crop_loss + self._settings.mask_weight * mask_loss
 
     def measure_statistics(self, batches: int) -> None:

@@ -17,6 +17,8 @@ from trainer.data.features import Featured, load_features
 from trainer.data.sample import Sample
 from trainer.recipes.default.settings import Settings
 
+SCREENSHOT_EMPHASIS = 0.03  # Enough to clear them. With more, any sharp portrait looks generated.
+
 
 def picture_features(
     network: PictureNetwork, samples: Sequence[Sample], inputs: Inputs, settings: Settings
@@ -29,10 +31,14 @@ def picture_features(
             pixels = degrade(pixels[:, :: rng.choice([-1, 1])].copy(), rng)
         return [runner("features", inputs.crop_picture(pixels)[None])[0][0]]
 
-    return load_features(samples, "picture-features-v1", extract, settings.degraded_copies)
+    return load_features(samples, "picture-features-v2", extract, settings.degraded_copies)
 
 
 def fit_picture_head(head: nn.Linear, items: Sequence[Featured], settings: Settings, by_group: bool = False) -> LeftOut:
-    folds = CrossFit(items, [bool(item.sample.picture_fake) for item in items], settings.folds, by_group)
+    def emphasis(sample: Sample) -> float:
+        return 1.0 if sample.collection == "images" else SCREENSHOT_EMPHASIS
+
+    labels = [bool(item.sample.picture_fake) for item in items]
+    folds = CrossFit(items, labels, settings.folds, by_group=by_group, emphasis=emphasis)
     folds.solve(np.atleast_2d, settings.picture_penalty, head.weight, head.bias)
     return folds.left_out(np.atleast_2d, head.weight, head.bias)
