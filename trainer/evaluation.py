@@ -23,6 +23,7 @@ from trainer.data.stills import video_stills
 from trainer.metrics import Metric, auc, equal_error_rate, interval
 
 UNASSESSED_SCORE = 0.5  # A file without a score still counts, as a coin toss.
+MIN_GROUPS = 3  # Resampling fewer gives no honest interval.
 COLLECTION_SIGNALS: dict[Collection, tuple[str, SignalName]] = {
     "video": ("Face video", "face"),
     "faces": ("Face stills", "face"),
@@ -94,9 +95,11 @@ def results_of(examined: Sequence[Examined], calibration: Calibration, role: str
 
 def results_by_source(examined: Sequence[Examined], calibration: Calibration, role: str) -> list[Result]:
     """Each signal within each source that holds both classes: there, the source itself can't give the label away."""
+    groups = Counter(source for source, _ in {(item.sample.source, item.sample.group) for item in examined})
     return [
         result.model_copy(update={"source": source})
-        for source in sorted({item.sample.source for item in examined})
+        for source, count in sorted(groups.items())
+        if count >= MIN_GROUPS
         for result in results_of([item for item in examined if item.sample.source == source], calibration, role)
         if result.signal and result.auc
     ]

@@ -7,7 +7,7 @@ from detector.models.card import Card, Estimate, Result
 ROLES = {
     "test": "Test sources, which neither training nor tuning saw",
     "validation": "Validation sources, which chose the settings, calibration and thresholds",
-    "holdout": "Held-out groups of the training sources, which flatter the model",
+    "holdout": "Held-out groups of the training sources",
     "not trained on": "All groups kept out of training: the three sets above together",
     "given": "The given files",
     "trained on": "Files from datasets that the model was trained on, which flatter it",

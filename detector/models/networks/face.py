@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from detector.models.networks.vision import PatchGrid, VisionBackbone
 
 BLENDED_SHARE = 0.18  # Of the patches: about what a mouth covers.
+BLENDED_WEIGHT = 0.5
 
 
 class FaceEncoder(nn.Module):
@@ -35,7 +36,7 @@ class FaceEncoder(nn.Module):
         # The head knows the datasets' fakes best. The mask head saw only self-blends, and carries to new sources.
         patches = self.mask_head(grid).float().flatten(1)
         blended = patches.topk(round(BLENDED_SHARE * patches.shape[1])).values.mean(1, keepdim=True)
-        return torch.cat([self.head(embeddings).float() + blended, embeddings], 1)
+        return torch.cat([self.head(embeddings).float() + BLENDED_WEIGHT * blended, embeddings], 1)
 
 
 class TemporalPool(nn.Module):
