@@ -14,6 +14,7 @@ from detector.explain.methods import DEFAULT_METHOD
 from detector.explain.regions import face_region, hottest_spot
 from detector.faces.tracking import find_faces
 from detector.models.model import load_model
+from detector.scoring.fusion import log_ratios
 from trainer.augment.self_blend import self_blend
 from trainer.data.faces import Region
 
@@ -27,13 +28,13 @@ def test_places_on_a_face_are_named(landmark, name):
     assert face_region(face, face.landmarks[landmark, :2].astype(float)) == name
 
 
-def test_the_default_heatmap_peaks_in_a_known_mask():
+def test_the_default_heatmap_peaks_in_the_mask_of_a_detected_forgery():
     model, rng, hits = load_model("default"), np.random.default_rng(0), []
     for pixels in (hopper(), astronaut()) * 8:
         face = find_faces(pixels)[0]
         forged, mask = self_blend(Region(pixels, face.landmarks[:, :2]), rng)
-        original, crop = (model.inputs.crop_face(picture, face.square) for picture in (pixels, forged))
-        if np.diff(model.crop_logits("face_encoder", [original, crop])).item() > 1:
+        crop = model.inputs.crop_face(forged, face.square)
+        if log_ratios(model.crop_logits("face_encoder", [crop]), model.card.calibration.line("face_still")) > 0:
             x, y = hottest_spot(attribute(model.runner("face_encoder"), "face_encoder", crop, DEFAULT_METHOD))
             hits.append(model.inputs.crop_face(mask, face.square)[y, x] > 0.05)
     assert len(hits) >= 6 and np.mean(hits) >= 0.8

@@ -30,7 +30,7 @@ def _describe(trial: Trial) -> str:
     elif trial.without_hottest < min(at_random, trial.score) - MIN_EFFECT:
         conclusion = "The score does rest on that part."
     else:
-        conclusion = "That part matters no more than any other: don't cite it as the place of an edit."
+        conclusion = "That part alone doesn't carry the score: the signs are spread wider, or lie elsewhere."
     return (
         f"Hiding {trial.hidden} takes the score from {trial.score:.2f} to {trial.without_hottest:.2f}. Hiding as much "
         f"at random gives {at_random:.2f} ({min(trial.without_random):.2f} to {max(trial.without_random):.2f} over "

@@ -1,11 +1,12 @@
 """What an evidence panel is: a measurement that a worker makes, and a way to show it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Generic, Protocol, TypeVar
 
 import plotly.graph_objects as go
 
+from dashboard import wording
 from detector.analysis import Analysis
 from detector.measures.needs import Obstacle
 
@@ -55,6 +56,9 @@ def per_person(
 
     def show_chosen(people: Sequence[OfPerson], analysis: Analysis, track: int | None) -> View:
         chosen = next((person for person in people if person.track == track), people[0])
-        return View(reason=chosen.reason) if chosen.reason and not despite_reason else show(chosen, analysis)
+        view = View(reason=chosen.reason) if chosen.reason and not despite_reason else show(chosen, analysis)
+        if view.reason and len(people) > 1:
+            return replace(view, reason=f"for {wording.person(chosen.track)} {view.reason}")
+        return view
 
     return show_chosen

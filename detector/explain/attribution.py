@@ -38,5 +38,6 @@ def attribute(runner: TorchRunner, part: str, crop: Pixels, method: Method) -> F
             pixels, (2 * cell, 2 * cell, 3), (cell, cell, 3), blank, perturbations_per_eval=BATCH
         )[0, ..., 0]
     heat = cv2.resize(raw.detach().float().cpu().numpy(), (size, size), interpolation=cv2.INTER_CUBIC)
-    heat = np.maximum(cv2.GaussianBlur(heat, (0, 0), size / 40), 0)
+    # Beyond the crop there is no evidence. Mirroring it there would count each border patch twice.
+    heat = np.maximum(cv2.GaussianBlur(heat, (0, 0), size / 26, borderType=cv2.BORDER_CONSTANT), 0)
     return heat / max(float(heat.max()), 1e-12)
