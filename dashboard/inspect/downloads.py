@@ -26,11 +26,11 @@ class Download:
 
     def make(self, session: Session, analysis: Analysis) -> Iterator[str]:
         """Progress as HTML, and then a link."""
-        target = session.folder / self.suffix
+        target = session.folder / f"{session.path.stem[:50]}-{self.suffix}"
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield from (render("progress", state=state) for state in self.write(session, analysis, target))
-            yield render("download", address=address_of(target), name=f"{session.path.stem}-{self.suffix}")
+            yield render("download", address=address_of(target), name=target.name)
         except UnseamError as error:
             yield render("notice", message=f"No {self.label.lower()}. {error}")
 
