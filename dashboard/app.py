@@ -1,5 +1,8 @@
 """Build and launch the Gradio app."""
 
+import functools
+import os
+import tempfile
 from typing import Any
 
 import gradio as gr
@@ -16,8 +19,15 @@ LOGO = ASSETS / "logo.svg"
 HOUR_S = 3600
 
 
+@functools.cache
+def _upload_folder() -> tempfile.TemporaryDirectory[str]:
+    """Only this user can read it, and it goes when the app stops. Gradio's own is shared, and outlives the app."""
+    return tempfile.TemporaryDirectory(prefix="unseam-", ignore_cleanup_errors=True)
+
+
 def build() -> gr.Blocks:
     """Starts no process and loads no model."""
+    os.environ["GRADIO_TEMP_DIR"] = _upload_folder().name
     with gr.Blocks(title="Unseam", fill_width=True, delete_cache=(HOUR_S, 24 * HOUR_S)) as app:
         html(render("header", logo=LOGO.read_text(encoding="utf-8")))
         InspectTab(app)
