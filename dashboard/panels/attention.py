@@ -30,7 +30,7 @@ PANEL = Panel(
     key="attention",
     title="Voice attention",
     how_to_read="Peaks are the instants that weighed most in the voice score, as a multiple of an even share. Genuine "
-    "speech has peaks too: they say where to listen, not that something is wrong there.",
+    "speech has peaks too, and the signs of synthesis are usually spread out, so a peak does not mark an edit.",
     obstacle=needs.speech,
     measure=explain_voice,
     show=show,
