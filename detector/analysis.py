@@ -103,12 +103,15 @@ class Analysis(Record):
     evidence: dict[str, Any] | None = None
     error: str | None = None
 
+    def most_suspicious_speech(self) -> Window | None:
+        return max(self.voice_windows, key=lambda window: window.score, default=None)
+
     def most_suspicious_moment(self) -> tuple[float, int | None]:
         """The time and the person to show first. The person is None when the whole picture scores higher."""
         person = max((track for track in self.tracks if track.windows), key=lambda t: t.score or 0, default=None)
         if person and (person.score or 0) >= (self.signals["image"].score or 0):
             return person.most_suspicious_s(), person.id
-        window = max(self.voice_windows, key=lambda window: window.score, default=None)
+        window = self.most_suspicious_speech()
         return window.middle_s if window else (self.duration_s or 0) / 2, None
 
     def to_record(self) -> dict[str, Any]:

@@ -76,12 +76,11 @@ class CrossFit:
             weight[member] = torch.tensor(ridge.coef_ / scaler.scale_)
             bias[member] = float(ridge.intercept_ - (ridge.coef_ / scaler.scale_) @ scaler.mean_)
 
-    def left_out(self, pool: Pool, weight: Tensor, bias: Tensor, copy: int = 0) -> LeftOut:
+    def left_out(self, pool: Pool, weight: Tensor, bias: Tensor) -> LeftOut:
         weights, biases = (tensor.detach().cpu().numpy() for tensor in (weight, bias))
         return {
             item.sample.path: [
-                float((pool(item.window(index, copy)) * weights).sum(1)[fold] + biases[fold])
-                for index in range(item.windows)
+                float((pool(item.window(index)) * weights).sum(1)[fold] + biases[fold]) for index in range(item.windows)
             ]
             for item, fold in zip(self.items, self.folds, strict=True)
         }

@@ -12,6 +12,7 @@ from detector.arrays import Floats, Pixels
 from detector.explain.drawing import draw_box, heat_in_picture, paint_heat
 from detector.explain.methods import DEFAULT_METHOD
 from detector.faces.following import expected_square
+from detector.faces.square import Square
 from detector.media.container import open_container, picture_stream
 from detector.media.sound import examined_track
 from detector.media.video import TIME_TOLERANCE_S, read_frames
@@ -82,22 +83,20 @@ class _Painter:
                 continue
             view = self._model.inputs.face_view(square).in_resized(self._scale)
             if score > FAINT_SCORE:
-                heat = self._heat(track.id, track.place_near(time_s), self._model.inputs.crop_face(original, square))
+                heat = self._heat(track.id, track.place_near(time_s), original, square)
                 canvas = paint_heat(canvas, heat_in_picture(heat, view, canvas), score)
             draw_box(canvas, view, f"{wording.person(track.id)}  {wording.score_text(score)}", self._colour(score))
         bar, cursor = self._bar.copy(), round(time_s / self._duration_s * (self._size[0] - 1))
         cv2.line(bar, (cursor, 26), (cursor, BAR_PX), (255, 255, 255), 2)
         return np.vstack([canvas, bar])
 
-    def _heat(self, track: int, place: Place, crop: Pixels) -> Floats:
+    def _heat(self, track: int, place: Place, pixels: Pixels, square: Square) -> Floats:
         """One map for each frame that the verdict sampled."""
         from detector.explain.attribution import attribute
 
         if track not in self._heats or self._heats[track][0] != place:
-            self._heats[track] = (
-                place,
-                attribute(self._model.runner("face_encoder"), "face_encoder", crop, DEFAULT_METHOD),
-            )
+            crop, runner = self._model.inputs.crop_face(pixels, square), self._model.runner("face_encoder")
+            self._heats[track] = place, attribute(runner, "face_encoder", crop, DEFAULT_METHOD)
         return self._heats[track][1]
 
     def _colour(self, score: float | None) -> tuple[int, int, int]:

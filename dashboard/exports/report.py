@@ -14,7 +14,7 @@ from plotly.offline import get_plotlyjs
 from dashboard import wording
 from dashboard.inspection import Inspection
 from dashboard.pages import STATIC, render, verdict_card
-from dashboard.panels import GROUPS
+from dashboard.panels import GROUPS, PANELS
 from dashboard.panels.panel import Panel, View
 from dashboard.timeline import timeline_figure
 from detector import __version__
@@ -46,8 +46,7 @@ class Report:
         ]
         measurements = {
             panel.key: inspection.measure(panel)
-            for panels in GROUPS.values()
-            for panel in panels
+            for panel in PANELS
             if not panel.obstacle(analysis) and (not panel.on_request or inspection.has_measured(panel))
         }
         return cls(inspection, analysis, moments, measurements)

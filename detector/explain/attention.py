@@ -8,7 +8,7 @@ from detector.analysis import Analysis
 from detector.measures.spectrogram import spectrogram_picture
 from detector.measures.trace import Trace, trace_of
 from detector.media.embedding import data_uri
-from detector.media.sound import SAMPLE_RATE, read_sound
+from detector.media.sound import SAMPLE_RATE, read_sound, sound_between
 from detector.models.model import load_model
 from detector.progress import Progress, silent
 from detector.record import Record
@@ -25,7 +25,7 @@ def explain_voice(analysis: Analysis, model: str, progress: Progress = silent) -
     loaded, sound, stretches = load_model(model), read_sound(Path(analysis.path)), []
     for done, window in enumerate(analysis.voice_windows):
         progress("Reading the voice model's attention", done / len(analysis.voice_windows))
-        _, weights = loaded.listen(sound[round(window.start_s * SAMPLE_RATE) : round(window.end_s * SAMPLE_RATE)])
+        _, weights = loaded.listen(sound_between(sound, window.start_s, window.end_s))
         edges_s = np.linspace(window.start_s, window.end_s, len(weights) + 1)
         stretches.append(((edges_s[:-1] + edges_s[1:]) / 2, weights * len(weights)))
     return Attention(

@@ -6,13 +6,13 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from detector.analysis import Analysis, SignalName
+from detector.analysis import Analysis, SignalName, Window
 from detector.arrays import Floats, Pixels
-from detector.explain.methods import DEFAULT_METHOD, Method
+from detector.explain.methods import DEFAULT_METHOD
 from detector.explain.moment import Target, find_target
 from detector.explain.regions import hottest_spot
 from detector.media.embedding import data_uri
-from detector.media.sound import SAMPLE_RATE, read_sound
+from detector.media.sound import SAMPLE_RATE, read_sound, sound_between
 from detector.media.still import picture_at
 from detector.models.model import Model, load_model
 from detector.progress import Progress, silent
@@ -43,16 +43,16 @@ def check_faithfulness(analysis: Analysis, model: str, progress: Progress = sile
     if analysis.kind != "audio":
         time_s, track = analysis.most_suspicious_moment()
         if target := find_target(analysis, loaded, picture_at(analysis, time_s), time_s, track):
-            trials.append(_picture_trial(analysis, loaded, target, time_s, DEFAULT_METHOD))
-    if analysis.voice_windows:
-        trials.append(_speech_trial(analysis, loaded))
+            trials.append(_picture_trial(analysis, loaded, target, time_s))
+    if window := analysis.most_suspicious_speech():
+        trials.append(_speech_trial(analysis, loaded, window))
     return trials
 
 
-def _picture_trial(analysis: Analysis, model: Model, target: Target, time_s: float, method: Method) -> Trial:
+def _picture_trial(analysis: Analysis, model: Model, target: Target, time_s: float) -> Trial:
     from detector.explain.attribution import attribute
 
-    heat = attribute(model.runner(target.part), target.part, target.crop, method)
+    heat = attribute(model.runner(target.part), target.part, target.crop, DEFAULT_METHOD)
     crops = hidden_crops(target.crop, heat)
     signal: SignalName = "face" if target.face else "image"
     logits = model.crop_logits(target.part, crops).tolist()
@@ -60,9 +60,8 @@ def _picture_trial(analysis: Analysis, model: Model, target: Target, time_s: flo
     return _trial(analysis, model, signal, time_s, f"the {target.region_at(hottest_spot(heat))}", logits, pictures)
 
 
-def _speech_trial(analysis: Analysis, model: Model) -> Trial:
-    window = max(analysis.voice_windows, key=lambda window: window.score)
-    samples = read_sound(Path(analysis.path))[round(window.start_s * SAMPLE_RATE) : round(window.end_s * SAMPLE_RATE)]
+def _speech_trial(analysis: Analysis, model: Model, window: Window) -> Trial:
+    samples = sound_between(read_sound(Path(analysis.path)), window.start_s, window.end_s)
     logits, start = cut_speech_logits(model, samples)
     first_s = window.start_s + start / SAMPLE_RATE
     hidden = f"the speech from {first_s:.1f} to {first_s + HIDDEN_TIME_SHARE * len(samples) / SAMPLE_RATE:.1f} s"
@@ -99,7 +98,7 @@ def hidden_crops(crop: Pixels, heat: Floats) -> list[Pixels]:
     crops = [crop]
     for left, top in corners:
         crops.append(crop.copy())
-        crops[-1][top : top + side, left : left + side] = 0  # As what lies outside a frame, which the model ignores.
+        crops[-1][top : top + side, left : left + side] = 0  # Black, as what lies outside a frame is in training.
     return crops
 
 

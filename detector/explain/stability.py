@@ -17,7 +17,7 @@ from detector.faces.square import Square
 from detector.media.embedding import fit_within
 from detector.media.image import read_image
 from detector.media.probe import probe
-from detector.media.sound import SAMPLE_RATE, read_sound
+from detector.media.sound import SAMPLE_RATE, read_sound, sound_between
 from detector.media.video import frames_from
 from detector.media.writing import write_mp4
 from detector.models.inputs import Inputs
@@ -83,9 +83,9 @@ def check_stability(analysis: Analysis, model: str, progress: Progress = silent)
 def _excerpt(analysis: Analysis) -> tuple[float, float] | None:
     if (duration_s := analysis.duration_s or 0) <= MAX_EXCERPT_S:
         return None
-    middle_s = analysis.most_suspicious_moment()[0]
-    if (analysis.signals["voice"].score or 0) > (analysis.signals["face"].score or 0):
-        middle_s = max(analysis.voice_windows, key=lambda window: window.score).middle_s
+    middle_s, speech = analysis.most_suspicious_moment()[0], analysis.most_suspicious_speech()
+    if speech and (analysis.signals["voice"].score or 0) > (analysis.signals["face"].score or 0):
+        middle_s = speech.middle_s
     start_s = float(int(np.clip(middle_s - MAX_EXCERPT_S / 2, 0, duration_s - MAX_EXCERPT_S)))
     return start_s, start_s + MAX_EXCERPT_S
 
@@ -102,7 +102,7 @@ def _copies(
         yield "Resized to 70%", lambda path: Image.fromarray(smaller).save(path, "BMP")
         return
     has_speech = bool(analysis.voice_windows)
-    sound = read_sound(source)[round(start_s * SAMPLE_RATE) : round(end_s * SAMPLE_RATE)] if has_speech else None
+    sound = sound_between(read_sound(source), start_s, end_s) if has_speech else None
 
     def encoded(crf: int, scale: float) -> Callable[[Path], None]:
         frames = frames_from(source, start_s) if analysis.kind == "video" else iter(())

@@ -9,7 +9,7 @@ from detector.analysis import Analysis
 from detector.arrays import Floats
 from detector.measures.trace import Trace, trace_of
 from detector.media.container import open_container
-from detector.media.sound import SAMPLE_RATE, read_sound, stream_sound
+from detector.media.sound import SAMPLE_RATE, read_sound, sound_between, stream_sound
 from detector.progress import Progress, silent
 from detector.record import Record
 
@@ -55,7 +55,7 @@ def measure_voice_quality(analysis: Analysis, progress: Progress = silent) -> Vo
 def voice_quality_of(sound: Floats, spans_s: list[tuple[float, float]]) -> VoiceQuality:
     stretches, periodicities, period_changes, amplitude_changes, formants = [], [], [], [], []
     for start_s, end_s in spans_s:
-        samples = sound[round(start_s * SAMPLE_RATE) : round(end_s * SAMPLE_RATE)].astype(np.float64)
+        samples = sound_between(sound, start_s, end_s).astype(np.float64)
         pitch, periodicity = _pitch(samples)
         voiced = np.flatnonzero(~np.isnan(pitch))
         stretches.append((start_s + np.arange(len(pitch)) * HOP / SAMPLE_RATE, pitch))

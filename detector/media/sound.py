@@ -23,6 +23,10 @@ def read_sound(path: Path, coverage: Coverage | None = None) -> Floats:
     return np.nan_to_num(np.concatenate(chunks), copy=False, posinf=0, neginf=0)
 
 
+def sound_between(sound: Floats, start_s: float, end_s: float) -> Floats:
+    return sound[round(start_s * SAMPLE_RATE) : round(end_s * SAMPLE_RATE)]
+
+
 def stream_sound(path: Path, rate: int, coverage: Coverage | None = None) -> Iterator[Floats]:
     """Consecutive mono chunks at `rate`, starting at time zero."""
     track = examined_track(path)

@@ -24,8 +24,7 @@ MIN_FRAMES = 3  # A face seen fewer times is as likely a false detection.
 @dataclass
 class _Person:
     places: list[Place] = field(default_factory=list)
-    times_s: list[float] = field(default_factory=list)
-    held_s: list[float] = field(default_factory=list)
+    scored: list[Place] = field(default_factory=list)  # Those of them that were large enough.
     encoded: list[Floats] = field(default_factory=list)
 
 
@@ -46,8 +45,7 @@ def read_faces(frames: Iterable[tuple[Pixels, list[Sighting]]], model: Model) ->
             person, square = people[seen.track], seen.face.square
             person.places.append(Place(time_s=seen.time_s, held_s=seen.held_s, **square._asdict()))
             if square.side >= MIN_FACE_PX:
-                person.times_s.append(seen.time_s)
-                person.held_s.append(seen.held_s)
+                person.scored.append(person.places[-1])
                 waiting.append((person, model.inputs.crop_face(pixels, square)))
             if len(waiting) == BATCH:
                 encode_waiting()
@@ -58,12 +56,13 @@ def read_faces(frames: Iterable[tuple[Pixels, list[Sighting]]], model: Model) ->
 
 
 def _subject(person: _Person, model: Model, min_frames: int) -> Subject:
-    if len(person.times_s) < min_frames:
-        too_small = len(person.times_s) < len(person.places)
+    if len(person.scored) < min_frames:
+        too_small = len(person.scored) < len(person.places)
         reason = f"face smaller than {MIN_FACE_PX} pixels" if too_small else "face seen too briefly"
         return Subject(signal="face", reason=reason, places=person.places)
     encoded = np.stack(person.encoded)
-    windows = face_windows(person.times_s, person.held_s, model.inputs.face_rate_hz, model.inputs.face_window_s)
+    times_s, held_s = [place.time_s for place in person.scored], [place.held_s for place in person.scored]
+    windows = face_windows(times_s, held_s, model.inputs.face_rate_hz, model.inputs.face_window_s)
     readings = [Reading(start_s, end_s, model.face_logit(encoded[frames])) for start_s, end_s, frames in windows]
     return Subject(signal="face", readings=readings, places=person.places)
 

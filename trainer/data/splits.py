@@ -22,9 +22,8 @@ def assign_roles(samples: Sequence[Sample]) -> list[Sample]:
     has_fixed_sources = any(sample.role != "train" and not sample.split for sample in assigned)
     for role in FIXED_ROLES:
         taken = {sample.group for sample in assigned if sample.role == role}
-        if (
-            taken
-        ):  # A group that spans two roles keeps its files in the more protected one, unless the split is official.
+        # A group that spans two roles keeps its files in the more protected one, unless the split is official.
+        if taken:
             assigned = [s for s in assigned if s.role == role or s.split or s.group not in taken]
         else:
             drawn = _draw_groups([sample for sample in assigned if sample.role == "train"])

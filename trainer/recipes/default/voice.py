@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from detector.arrays import Floats
-from detector.media.sound import SAMPLE_RATE, read_sound
+from detector.media.sound import read_sound, sound_between
 from detector.media.speech import speech_windows
 from detector.models.networks.voice import AttentivePool, VoiceNetwork
 from detector.models.torch_runner import TorchRunner
@@ -33,7 +33,7 @@ def speech_features(network: VoiceNetwork, samples: Sequence[Sample], settings: 
 
     def extract(sample: Sample, rng: Generator | None) -> list[Floats]:
         sound, periods = read_sound(sample.path), sample.forged_periods(sample.sound_fake)
-        parts = [sound[round(start_s * SAMPLE_RATE) : round(end_s * SAMPLE_RATE)] for start_s, end_s in periods]
+        parts = [sound_between(sound, start_s, end_s) for start_s, end_s in periods]
         windows = [window.samples for part in parts or [sound] for window in speech_windows(part)][:MAX_WINDOWS]
         return [runner("features", (degrade_speech(w, rng) if rng else w)[None])[0][0] for w in windows]
 
