@@ -1,6 +1,7 @@
 """The plain words for a result, shared by every interface."""
 
 from detector.analysis import Analysis, Kind, Segment, SignalName, Track, Verdict
+from detector.models.card import Card
 
 VERDICTS: dict[Verdict, str] = {
     "likely_fake": "Strong signs of manipulation",
@@ -8,7 +9,12 @@ VERDICTS: dict[Verdict, str] = {
     "little_evidence": "Little evidence of manipulation",
     "not_assessed": "Could not be assessed",
 }
-SIGNALS: dict[SignalName, str] = {"face": "Face", "voice": "Voice", "image": "Generated picture"}
+SIGNALS: dict[SignalName, str] = {
+    "face": "Face",
+    "voice": "Voice",
+    "image": "Generated picture",
+    "sync": "Face with voice",
+}
 KINDS: dict[Kind, str] = {"video": "videos", "image": "pictures", "audio": "recordings"}
 
 
@@ -37,12 +43,19 @@ def spans_text(spans_s: list[tuple[float, float]], most: int = 6) -> str:
 
 def segment_text(segment: Segment) -> str:
     subject = SIGNALS[segment.signal] if segment.track is None else person(segment.track)
+    subject += " with voice" if segment.signal == "sync" else ""
     return f"{subject} {spans_text([(segment.start_s, segment.end_s)])}"
 
 
 def ranked_people(analysis: Analysis) -> list[Track]:
     """Those who were scored, the most suspicious first."""
     return sorted((track for track in analysis.tracks if track.score is not None), key=lambda t: -(t.score or 0))
+
+
+def calibration_text(card: Card) -> str:
+    if kinds := [KINDS[kind] for kind in KINDS if kind in card.calibration.thresholds]:
+        return f"It is calibrated for {', '.join(kinds)}."
+    return "It is uncalibrated for lack of validation files, so it will always answer “inconclusive”."
 
 
 def leading_signal(analysis: Analysis) -> SignalName | None:
@@ -71,7 +84,7 @@ def explanation(analysis: Analysis) -> str:
     if leader == "face":
         where = f"the face of {person(ranked_people(analysis)[0].id)}" if len(analysis.tracks) > 1 else "the face"
     else:
-        where = "the voice" if leader == "voice" else "the picture as a whole"
+        where = {"voice": "the voice", "image": "the picture as a whole", "sync": "the face and voice together"}[leader]
     if analysis.verdict == "likely_fake":
         return f"The signs are strongest in {where}. Confirm them by other means before you publish a claim."
     if analysis.verdict == "inconclusive":

@@ -6,7 +6,7 @@ import functools
 from detector.jobs.job import Job
 from detector.jobs.runner import JobRunner
 from detector.jobs.tasks import warm_up
-from detector.models.registry import DEFAULT_MODEL
+from detector.models.registry import active_model
 
 
 @functools.cache
@@ -23,7 +23,7 @@ def measuring_worker() -> JobRunner:
 
 @functools.cache
 def warming_up() -> Job[None]:
-    return model_worker().submit(warm_up, model=DEFAULT_MODEL)
+    return model_worker().submit(warm_up, model=active_model())
 
 
 def _closed_at_exit(runner: JobRunner) -> JobRunner:

@@ -5,10 +5,10 @@ from typing import Any, Literal
 from detector.record import Record
 
 Kind = Literal["video", "image", "audio"]
-SignalName = Literal["face", "voice", "image"]
+SignalName = Literal["face", "voice", "image", "sync"]
 Verdict = Literal["likely_fake", "inconclusive", "little_evidence", "not_assessed"]
 
-SIGNALS: tuple[SignalName, ...] = ("face", "voice", "image")
+SIGNALS: tuple[SignalName, ...] = ("face", "voice", "image", "sync")
 
 
 class Signal(Record):

@@ -8,17 +8,15 @@ from detector.errors import MediaError
 from detector.measures.provenance import read_provenance
 from detector.media.probe import probe
 from detector.models.model import load_model
-from detector.models.registry import DEFAULT_MODEL
 from detector.progress import Progress, silent
-from detector.scoring.fusion import fuse
-from detector.scoring.media import read_media
+from detector.scoring.judging import judge
 from detector.storage import sha256_of
 
 
 def analyze(
-    path: str | os.PathLike[str], *, model: str = DEFAULT_MODEL, evidence: bool = False, progress: Progress = silent
+    path: str | os.PathLike[str], *, model: str | None = None, evidence: bool = False, progress: Progress = silent
 ) -> Analysis:
-    """Judge one video, image or recording.
+    """Judge one video, image or recording, with the active model unless another is named.
 
     A file that can't be read gives `not_assessed` with a sentence in `error`. A model that can't be loaded raises
     `ModelError`, since that is no fault of the file. `evidence` adds the measurements, at the cost of a second pass.
@@ -28,7 +26,7 @@ def analyze(
         progress("Reading the file", None)
         media = probe(file)
         sha256 = sha256_of(file)
-        fused = fuse(read_media(media, loaded, progress), loaded.card.calibration)
+        fused = judge(media, loaded, progress)
     except MediaError as error:
         return unreadable(os.fspath(path), str(error), loaded.checkpoint.stamp, sha256)
     analysis = Analysis(

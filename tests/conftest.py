@@ -4,15 +4,31 @@ import sys
 from pathlib import Path
 
 import pytest
+from made_datasets import write_tiny_dataset
 from made_media import EXAMPLES
 
 import detector
+from detector.storage import cache
 
 
 @pytest.fixture(scope="session", autouse=True)
 def unseam_home(tmp_path_factory):
+    """What the tests compute is never taken from an earlier run, but the downloaded models are."""
+    os.environ.setdefault("UNSEAM_FACE_MODELS", str(cache() / "face-models"))
+    os.environ["UNSEAM_CACHE"] = str(tmp_path_factory.mktemp("cache"))
     os.environ["UNSEAM_HOME"] = str(tmp_path_factory.mktemp("home"))
     return Path(os.environ["UNSEAM_HOME"])
+
+
+@pytest.fixture
+def own_home(tmp_path, monkeypatch):
+    monkeypatch.setenv("UNSEAM_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"
+
+
+@pytest.fixture(scope="session")
+def tiny_dataset(tmp_path_factory):
+    return write_tiny_dataset(tmp_path_factory.mktemp("data"))
 
 
 @pytest.fixture(scope="session")

@@ -2,13 +2,13 @@ import itertools
 
 import numpy as np
 import pytest
+from detector.scoring.faces import face_windows
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import beta
 
 from detector.analysis import Place, Thresholds
 from detector.models.card import Calibration
-from detector.scoring.faces import face_windows
 from detector.scoring.fusion import fuse
 from detector.scoring.readings import Reading, Readings, Subject
 from trainer.calibration import choose_thresholds

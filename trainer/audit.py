@@ -9,7 +9,6 @@ import numpy as np
 from sklearn.model_selection import StratifiedGroupKFold, cross_val_score
 from sklearn.preprocessing import OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier
-from tqdm import tqdm
 
 from detector.errors import MediaError
 from detector.media.container import open_container, picture_stream, sound_stream
@@ -18,7 +17,8 @@ from detector.media.probe import probe
 from detector.media.sound import SAMPLE_RATE, stream_sound
 from detector.record import Record
 from detector.storage import sha256_of
-from trainer.data.sample import Collection, Sample
+from trainer.data.sample import FEATURES_SUFFIX, Collection, Sample
+from trainer.tracking import tracked
 
 MAX_OPENED = 400  # Of each class in each collection. An AUC is then good to about 0.04.
 MAX_LISTENED_S = 10
@@ -125,7 +125,7 @@ def _shortcuts(samples: Sequence[Sample], skipped: dict[str, str]) -> list[Short
     shuffled = [samples[index] for index in np.random.default_rng(0).permutation(len(samples))]
     chosen = [sample for fake in (False, True) for sample in [s for s in shuffled if s.fake == fake][:MAX_OPENED]]
     rows = []
-    for sample in tqdm(chosen, f"Auditing {samples[0].collection}", mininterval=5, leave=False):
+    for sample in tracked(chosen, f"Auditing {samples[0].collection}", len(chosen)):
         try:
             rows.append((sample, _traits(sample.path)))
         except MediaError as error:
@@ -149,6 +149,8 @@ def _shortcuts(samples: Sequence[Sample], skipped: dict[str, str]) -> list[Short
 
 
 def _traits(path: Path) -> dict[str, float | str]:
+    if path.suffix == FEATURES_SUFFIX:
+        return {"duration": len(np.load(path))}
     media = probe(path)
     if media.kind == "image" and (image := open_image(path)):
         with image:

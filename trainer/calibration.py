@@ -11,8 +11,7 @@ from detector.arrays import Floats
 from detector.models.card import Calibration, Line, Scale
 from detector.scoring.fusion import average, fuse, log_ratios, scale_of
 from trainer.data.drawing import balanced_shares
-from trainer.data.sample import Sample
-from trainer.evaluation import Examined, signal_label
+from trainer.examining import Examined, Facts
 
 MAX_FALSE_ALARMS = 0.05
 MAX_MISSES = 0.10
@@ -33,7 +32,7 @@ def calibrate(examined: Sequence[Examined]) -> Calibration:
         if any(s.readings and scale_of(s.signal, kind) not in lines for s in item.readings.subjects):
             unscaled.add(kind)
         if (score := fuse(item.readings, Calibration(lines=lines))["score"]) is not None:
-            scores[kind][item.sample.fake].append(score)
+            scores[kind][item.facts.fake].append(score)
     found = {kind: choose_thresholds(by_class[False], by_class[True]) for kind, by_class in scores.items()}
     return Calibration(lines=lines, thresholds={k: t for k, t in found.items() if t and k not in unscaled})
 
@@ -52,7 +51,7 @@ def _errors_allowed(count: int, rate: float, confidence: float) -> int:
     return int(np.searchsorted(stats.binom.cdf(np.arange(count), count, rate), 1 - confidence, "right")) - 1
 
 
-Row = tuple[Sample, bool, list[list[float]]]
+Row = tuple[Facts, bool, list[list[float]]]
 """A file, its label for one signal, and the window logits of each of that signal's subjects."""
 
 
@@ -61,9 +60,9 @@ def _rows_by_scale(examined: Sequence[Examined]) -> dict[Scale, list[Row]]:
     for item in examined:
         for signal in {subject.signal for subject in item.readings.subjects if subject.readings}:
             subjects = [s for s in item.readings.subjects if s.signal == signal and s.readings]
-            if (label := signal_label(item.sample, signal)) is not None:
+            if (label := item.facts.label(signal)) is not None:
                 logits = [[reading.logit for reading in subject.readings] for subject in subjects]
-                rows[scale_of(signal, item.readings.kind)].append((item.sample, label, logits))
+                rows[scale_of(signal, item.readings.kind)].append((item.facts, label, logits))
     return rows
 
 
@@ -73,7 +72,7 @@ def _fit_line(rows: list[Row]) -> Line | None:
     if min(labels.sum(), (~labels).sum()) < MIN_PER_CLASS:
         return None
     for fake in (False, True):
-        weights[labels == fake] = balanced_shares([sample for sample, label, _ in rows if label == fake])
+        weights[labels == fake] = balanced_shares([facts for facts, label, _ in rows if label == fake])
 
     def log_loss(parameters: Floats) -> float:
         line = Line(slope=parameters[0], offset=parameters[1])

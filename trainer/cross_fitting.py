@@ -19,7 +19,6 @@ from trainer.data.features import Featured
 from trainer.data.sample import Sample
 from trainer.data.splits import assign_folds
 
-MIN_SOURCES = 3  # With fewer, the folds go by group.
 DEGRADED_WEIGHT = 1 / 3  # Of a clean copy's. More costs clean files more than it gains on degraded ones.
 MAX_ROWS = 8000  # Bounds the memory and time of the exact solution.
 
@@ -41,9 +40,8 @@ class CrossFit:
         emphasis: Callable[[Sample], float] = lambda sample: 1.0,
     ) -> None:
         samples = [item.sample for item in items]
-        by_group = by_group or len({sample.source for sample in samples}) < MIN_SOURCES
         self.items, self.labels = items, np.array(labels)
-        self.folds = np.array(assign_folds([s.group if by_group else s.source for s in samples], members))
+        self.folds = np.array(assign_folds(samples, members, by_group=by_group))
         self.shares = np.array([emphasis(sample) for sample in samples])
         for in_class in (self.labels, ~self.labels):
             self.shares[in_class] *= balanced_shares(list(itertools.compress(samples, in_class)))
@@ -59,9 +57,7 @@ class CrossFit:
 
         The features outnumber the files, and there gradient descent stops well short of the exact solution.
         """
-        rows = [
-            (i, w, c) for i, item in enumerate(self.items) for w in range(item.windows) for c in range(len(item.files))
-        ]
+        rows = [(i, w, c) for i, item in enumerate(self.items) for w in range(item.windows) for c in range(item.copies)]
         rows = [rows[index] for index in np.sort(np.random.default_rng(0).permutation(len(rows))[:MAX_ROWS])]
         pooled = np.stack([pool(self.items[i].window(w, c)).astype(np.float16) for i, w, c in rows])
         owners = np.array([i for i, _, _ in rows])

@@ -1,15 +1,16 @@
-"""The one Lightning loop. A recipe supplies a `Task`; schedule, precision, averaging and resuming are here."""
+"""The one Lightning loop. A recipe supplies a `Task`; precision, averaging, stopping, devices and resuming are here."""
 
 import logging
+import time
 import warnings
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import lightning
+import psutil
 import torch
-from lightning.pytorch.callbacks import Callback, EMAWeightAveraging, ModelCheckpoint
+from lightning.pytorch.callbacks import Callback, EarlyStopping, ModelCheckpoint, WeightAveraging
 from lightning.pytorch.loggers import CSVLogger
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
@@ -17,20 +18,14 @@ from torch.utils.data import DataLoader
 
 from detector.models.device import best_device, has_fast_bfloat16
 from detector.storage import replacing
+from trainer.runs import is_chief
+from trainer.schedule import Schedule, optimisation
+from trainer.tracking import REPORT_EVERY_S, listener
 
-WARM_UP_SHARE = 0.08
-AVERAGED_SHARE = 0.15  # The weights kept are a moving average over about this much of the run.
+LOADERS_FOR_A_GPU = 4
+QUIETED = "does not have many workers|exists and is not empty|in eval mode|LeafSpec|find_unused_parameters"
 
-
-@dataclass(frozen=True)
-class Schedule:
-    epochs: int
-    steps_per_epoch: int
-    mixed_precision: bool = False
-
-    @property
-    def steps(self) -> int:
-        return self.epochs * self.steps_per_epoch
+log = logging.getLogger(__name__)
 
 
 class Task(nn.Module, ABC):
@@ -38,7 +33,7 @@ class Task(nn.Module, ABC):
 
     @abstractmethod
     def parameter_groups(self) -> list[dict[str, Any]]:
-        """For AdamW, each with its peak `lr`."""
+        """For the optimiser, each with its peak `lr`."""
 
     @abstractmethod
     def batch(self, step: int) -> Any:
@@ -47,85 +42,143 @@ class Task(nn.Module, ABC):
     @abstractmethod
     def loss(self, batch: Any) -> Tensor: ...
 
+    def begin_epoch(self, epoch: int) -> None:
+        """Where parameters are frozen and thawed."""
+
     def validate(self) -> dict[str, float]:
         """Figures to log after each epoch."""
         return {}
 
 
-def fit(task: Task, schedule: Schedule, folder: Path, *, show_progress: bool = False) -> None:
-    """Train `task` in place, logging to `folder`/metrics.csv and resuming from a checkpoint found there."""
-    trained, checkpoint = folder / "trained.safetensors", folder / "resume.ckpt"
+def fit(task: Task, schedule: Schedule, folder: Path) -> None:
+    """Train `task` in place, logging to `folder` and resuming from a checkpoint found there."""
+    trained, latest, best = (folder / name for name in ("trained.safetensors", "resume.ckpt", "best.ckpt"))
     if not trained.exists():
-        if not checkpoint.exists() or _read(checkpoint)["global_step"] < schedule.steps:
-            _train(task, schedule, checkpoint, show_progress)
-        averaged = _read(checkpoint)["state_dict"]
-        with replacing(trained) as scratch:
-            save_file({name.removeprefix("task."): tensor.clone() for name, tensor in averaged.items()}, scratch)
-        checkpoint.unlink()
+        if not latest.exists() or _read(latest)["epoch"] + 1 < schedule.epochs:
+            _train(task, schedule, latest, best)
+        _meet()
+        if is_chief():
+            kept = _read(best if best.exists() else latest)["state_dict"]
+            with replacing(trained) as scratch:
+                save_file({name.removeprefix("task."): t.clone().contiguous() for name, t in kept.items()}, scratch)
+            latest.unlink()
+            best.unlink(missing_ok=True)
+        _meet()
     task.load_state_dict(load_file(trained))
     task.eval()
 
 
+def _meet() -> None:
+    if torch.distributed.is_available() and torch.distributed.is_initialized():
+        torch.distributed.barrier()
+
+
 def _read(checkpoint: Path) -> dict[str, Any]:
-    return torch.load(checkpoint, map_location="cpu", weights_only=True)
+    return torch.load(checkpoint, map_location="cpu", weights_only=True, mmap=True)
 
 
-def _train(task: Task, schedule: Schedule, checkpoint: Path, show_progress: bool) -> None:
-    device, folder = best_device(), checkpoint.parent
-    logging.getLogger("lightning.pytorch").setLevel(logging.WARNING)
-    callbacks: list[Callback] = [
-        EMAWeightAveraging(decay=max(0.0, 1 - 1 / (AVERAGED_SHARE * schedule.steps))),
-        ModelCheckpoint(folder, checkpoint.stem, enable_version_counter=False),
-    ]
+def _train(task: Task, schedule: Schedule, latest: Path, best: Path) -> None:
+    device, folder = best_device(), latest.parent
+    for name in ("lightning.pytorch", "lightning.fabric"):
+        logging.getLogger(name).setLevel(logging.WARNING)
+    callbacks: list[Callback] = [_Averaging(schedule.ema_decay)] if schedule.ema_decay else []
+    if schedule.monitor:
+        watching: Any = {"monitor": schedule.monitor, "mode": "min" if schedule.monitor.endswith("loss") else "max"}
+        callbacks.append(ModelCheckpoint(folder, best.stem, enable_version_counter=False, **watching))
+        callbacks += [EarlyStopping(patience=schedule.patience, **watching)] if schedule.patience else []
     trainer = lightning.Trainer(
         accelerator=device.type,
-        devices=1,
-        precision="bf16-mixed" if schedule.mixed_precision and has_fast_bfloat16(device) else "32-true",
+        devices=schedule.devices,
+        num_nodes=schedule.machines,
+        # A batch may lack some input, and then its layers get no gradient.
+        strategy="ddp_find_unused_parameters_true" if schedule.devices * schedule.machines > 1 else "auto",
+        precision=_precision(device) if schedule.mixed_precision else "32-true",
         max_epochs=schedule.epochs,
-        gradient_clip_val=1.0,
+        accumulate_grad_batches=schedule.accumulate,
+        gradient_clip_val=schedule.clip,
         reload_dataloaders_every_n_epochs=1,
         num_sanity_val_steps=0,
         log_every_n_steps=1,
-        logger=CSVLogger(folder, name=None, version=""),
-        callbacks=callbacks,
+        logger=CSVLogger(folder, name=None, flush_logs_every_n_steps=1),  # A new version for each resumption.
+        callbacks=[*callbacks, ModelCheckpoint(folder, latest.stem, enable_version_counter=False)],
         enable_model_summary=False,
-        enable_progress_bar=show_progress,
+        enable_progress_bar=False,
     )
     with warnings.catch_warnings():
-        warnings.filterwarnings(
-            "ignore", ".*(does not have many workers|exists and is not empty|in eval mode|LeafSpec).*"
-        )
-        trainer.fit(_Learner(task, schedule), ckpt_path=checkpoint if checkpoint.exists() else None, weights_only=True)
+        warnings.filterwarnings("ignore", f".*({QUIETED}).*")
+        learner = _Learner(task, schedule, folder.name)
+        trainer.fit(learner, ckpt_path=latest if latest.exists() else None, weights_only=True)
+
+
+def _precision(device: torch.device) -> Any:
+    return "bf16-mixed" if has_fast_bfloat16(device) else "16-mixed" if device.type == "cuda" else "32-true"
+
+
+class _Averaging(WeightAveraging):
+    """Of parameters and buffers. Its memory grows from nothing, or a short run would keep its random start."""
+
+    def __init__(self, decay: float) -> None:
+        def average(kept: Tensor, current: Tensor, count: Tensor) -> Tensor:
+            share = 1 - min(decay, (1 + int(count)) / (10 + int(count)))
+            return kept.lerp(current, share) if kept.is_floating_point() else current
+
+        super().__init__(use_buffers=True, avg_fn=average)
 
 
 class _Learner(lightning.LightningModule):
-    def __init__(self, task: Task, schedule: Schedule) -> None:
+    def __init__(self, task: Task, schedule: Schedule, stage: str) -> None:
         super().__init__()
         self.task = task.train()
-        self.schedule = schedule
+        self.schedule, self._stage = schedule, stage
+        self._started_at, self._reported_at, self._batches, self._epoch_losses = 0.0, 0.0, 0, list[float]()
 
     def train_dataloader(self) -> DataLoader[Any]:
         first = self.current_epoch * self.schedule.steps_per_epoch
         steps: Any = range(first, first + self.schedule.steps_per_epoch)
-        return DataLoader(steps, collate_fn=lambda step: self.task.batch(step[0]))
+        can_fork = self.device.type == "cuda" and psutil.LINUX
+        return DataLoader(steps, num_workers=LOADERS_FOR_A_GPU * can_fork, collate_fn=lambda s: self.task.batch(s[0]))
 
-    def training_step(self, batch: Any, _: int) -> Tensor:
+    def on_train_epoch_start(self) -> None:
+        # Only now, since DDP never synchronises a parameter that was frozen when it started.
+        self.task.begin_epoch(self.current_epoch)
+        self._started_at = self._started_at or time.monotonic()
+        self._epoch_losses.clear()
+
+    def training_step(self, batch: Any, index: int) -> Tensor:
+        torch.manual_seed(hash((self.schedule.seed, self.current_epoch, index, self.global_rank)))
         loss = self.task.loss(batch)
-        self.log("loss", loss, prog_bar=True, batch_size=1)
+        self._epoch_losses.append(loss.item())
+        self._report(index + 1)
         return loss
+
+    def _report(self, done: int) -> None:
+        self._batches += 1
+        per_epoch, now, losses = self.trainer.num_training_batches, time.monotonic(), self._epoch_losses
+        per_s, epochs_done = self._batches / (now - self._started_at), self.current_epoch + done / per_epoch
+        in_this_update = losses[(done - 1) // self.schedule.accumulate * self.schedule.accumulate :]
+        on_gpu = self.device.type == "cuda"
+        figures = {
+            "loss": sum(in_this_update) / len(in_this_update),
+            "learning_rate": max(group["lr"] for group in self.trainer.optimizers[0].param_groups),
+            "examples_per_s": per_s * self.schedule.batch_size * self.trainer.world_size,
+            "left_s": (self.schedule.epochs - epochs_done) * per_epoch / per_s,
+            "memory_mb": (torch.cuda.memory_reserved() if on_gpu else psutil.Process().memory_info().rss) / 1e6,
+        }
+        self.log_dict(figures, batch_size=1)
+        if now - self._reported_at > REPORT_EVERY_S:
+            self._reported_at = now
+            epoch = f"epoch {self.current_epoch + 1} of {self.schedule.epochs}"
+            listener.get()(f"Training ({self._stage}), {epoch}", epochs_done / self.schedule.epochs)
 
     def val_dataloader(self) -> list[int]:
         return [0]  # One call of the task's own validation, made while the averaged weights are in place.
 
     def validation_step(self, *_: int) -> None:
-        self.log_dict(self.task.validate(), prog_bar=True, batch_size=1)
+        figures, losses = self.task.validate(), self._epoch_losses
+        self.log_dict(figures, batch_size=1, sync_dist=True)
+        figures = ({"loss": sum(losses) / len(losses)} if losses else {}) | figures
+        summary = ", ".join(f"{name.replace('_', ' ')} {value:.3f}" for name, value in figures.items())
+        log.info("%s, epoch %d: %s", self._stage.capitalize(), self.current_epoch + 1, summary)
 
     def configure_optimizers(self) -> Any:
-        optimiser = torch.optim.AdamW(self.task.parameter_groups(), foreach=True)
-        warm_up = max(1.0, WARM_UP_SHARE * self.schedule.steps)
-
-        def ramp_up_then_down(step: int) -> float:
-            return min((step + 1) / warm_up, 1 - 0.95 * step / self.schedule.steps)
-
-        scheduler = torch.optim.lr_scheduler.LambdaLR(optimiser, ramp_up_then_down)
-        return {"optimizer": optimiser, "lr_scheduler": {"scheduler": scheduler, "interval": "step"}}
+        return optimisation(self.task.parameter_groups(), self.schedule)

@@ -1,8 +1,8 @@
 """A checkpoint's card as Markdown, so that its figures are never typed by hand."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
-from detector.models.card import Card, Estimate, Result
+from detector.models.card import ENSEMBLE, Card, Estimate, Result
 
 ROLES = {
     "test": "Test sources, which neither training nor tuning saw",
@@ -27,7 +27,9 @@ def model_card(name: str, card: Card) -> str:
         f"Architecture `{card.architecture}`, with the signals {', '.join(card.signals)}. It has {card.parameters:,} "
         f"parameters, of which {card.trained_parameters:,} were trained. A score is evidence for a person to weigh, "
         "never proof.",
-        f"Trained by the `{card.training.get('recipe')}` recipe with {settings}.",
+        f"It averages the log odds of {', '.join(card.options['members'])}."
+        if card.architecture == ENSEMBLE
+        else f"Trained by the `{card.training.get('recipe')}` recipe with {settings}.",
         "## Thresholds",
         _table(("Kind", "`little_evidence` under", "`likely_fake` over"), thresholds)
         if thresholds
@@ -53,6 +55,20 @@ def results_tables(results: Sequence[Result]) -> str:
         for role, heading in ROLES.items()
         if any(result.role == role for result in results)
     )
+
+
+def comparison_table(results: Mapping[str, Sequence[Result]]) -> str:
+    """Several models' AUC side by side, on the same files. A cell is empty where a model lacks that signal."""
+    pooled = {name: {(r.title, r.role): r for r in own if not r.source} for name, own in results.items()}
+    columns = {key: result for own in pooled.values() for key, result in own.items() if result.auc}
+    header = [
+        f"{title}{f', {role}' * (role != 'test')} ({r.genuine} + {r.fake})" for (title, role), r in columns.items()
+    ]
+    rows = (
+        [f"`{name}`", *(_cell(own[key].auc, ".2f") if key in own else "" for key in columns)]
+        for name, own in pooled.items()
+    )
+    return _table(["AUC (genuine + fake files)", *header], rows)
 
 
 def _row(result: Result) -> tuple[str, ...]:

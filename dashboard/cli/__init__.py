@@ -16,6 +16,10 @@ INTERRUPTED = 130
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
     try:
+        if getattr(arguments, "allow_pickle", False):
+            from trainer.data.readers.feature_tables import unpickled
+
+            arguments.data = unpickled(arguments.data)
         return importlib.import_module(f"dashboard.cli.{arguments.command}").run(arguments)
     except (UnseamError, OSError) as error:
         print(f"unseam: {error}", file=sys.stderr)
@@ -29,8 +33,9 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"unseam {__version__}")
     commands = parser.add_subparsers(dest="command", required=True)
     model, data, json = (argparse.ArgumentParser(add_help=False) for _ in range(3))
-    model.add_argument("--model", default="default", metavar="NAME", help="a model's name or checkpoint folder")
+    model.add_argument("--model", metavar="NAME", help="a model's name or checkpoint folder; default: the active one")
     data.add_argument("--data", type=Path, required=True, metavar="PATH", help="a dataset's folder, or a manifest CSV")
+    data.add_argument("--allow-pickle", action="store_true", help="load pickled tables, which runs any code in them")
     json.add_argument("--json", action="store_true", help="print JSON")
 
     scan = commands.add_parser("scan", parents=[json, model], help="give a verdict on files or folders")
@@ -53,7 +58,13 @@ def _parser() -> argparse.ArgumentParser:
     train.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="change a setting")
     train.add_argument("--name", help="the new model's name; give it again to resume an interrupted run")
 
-    commands.add_parser("evaluate", parents=[data, model, json], help="measure a model on labelled files")
+    evaluate = commands.add_parser("evaluate", parents=[data, json], help="measure models on labelled files")
+    evaluate.add_argument("--model", action="append", metavar="NAME", help="repeat it to compare models in one table")
+
+    ensemble = commands.add_parser("ensemble", help="save several models as one, calibrated")
+    ensemble.add_argument("models", nargs="+", metavar="MODEL")
+    ensemble.add_argument("--name", required=True)
+    ensemble.add_argument("--data", type=Path, metavar="PATH", help="calibrate on this, not on their stored scores")
 
     commands.add_parser("audit", parents=[data, json], help="check a dataset for leaks and shortcuts")
 

@@ -4,16 +4,19 @@ import json
 from argparse import Namespace
 
 from detector.models.model import load_model
+from detector.models.registry import find_checkpoint
 from trainer.data.readers import read_dataset
 from trainer.evaluation import evaluate
-from trainer.model_card import results_tables
+from trainer.model_card import comparison_table, results_tables
 
 
 def run(arguments: Namespace) -> int:
-    model = load_model(arguments.model)
-    results = evaluate(read_dataset(arguments.data), model)
-    if arguments.json:
-        print(json.dumps({"model": model.checkpoint.stamp.model_dump(), "results": [r.model_dump() for r in results]}))
-    else:
-        print(results_tables(results))
+    checkpoints, samples = [find_checkpoint(model) for model in arguments.model or [None]], read_dataset(arguments.data)
+    results = {}
+    for checkpoint in checkpoints:
+        own = results[checkpoint.name] = evaluate(samples, load_model(str(checkpoint.folder)))
+        if arguments.json:
+            print(json.dumps({"model": checkpoint.stamp.model_dump(), "results": [r.model_dump() for r in own]}))
+    if not arguments.json:
+        print(comparison_table(results) if len(checkpoints) > 1 else results_tables(own))
     return 0

@@ -4,7 +4,7 @@ import json
 from argparse import Namespace
 from typing import Any
 
-from detector.models.registry import find_checkpoint, model_folders
+from detector.models.registry import active_model, find_checkpoint, model_folders
 
 
 def run(arguments: Namespace) -> int:
@@ -15,6 +15,7 @@ def run(arguments: Namespace) -> int:
             "parameters": checkpoint.card.parameters,
             "signals": checkpoint.card.signals,
             "calibrated_for": list(checkpoint.card.calibration.thresholds),
+            "active": checkpoint.name == active_model(),
             "sha256": checkpoint.sha256,
         }
         for checkpoint in map(find_checkpoint, model_folders())
@@ -23,5 +24,9 @@ def run(arguments: Namespace) -> int:
         print(json.dumps(models))
         return 0
     for model in models:
-        print("{name:24} {parameters:>12,} parameters   ".format_map(model), *model["signals"])
+        print(
+            "{name:24} {parameters:>12,} parameters   ".format_map(model),
+            *model["signals"],
+            *["(active)"] * model["active"],
+        )
     return 0

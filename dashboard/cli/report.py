@@ -15,12 +15,13 @@ from dashboard.panels import comparison, stability
 from detector.errors import MediaError, UnseamError
 from detector.jobs.job import CrashError
 from detector.media.probe import probe
+from detector.models.registry import active_model
 from detector.storage import replacing
 
 
 def run(arguments: Namespace) -> int:
     _check_targets(arguments)
-    with contextlib.closing(Inspection(arguments.path, arguments.model)) as inspection:
+    with contextlib.closing(Inspection(arguments.path, arguments.model or active_model())) as inspection:
         try:
             if arguments.original:
                 probe(arguments.original)
@@ -44,7 +45,7 @@ def run(arguments: Namespace) -> int:
         if arguments.keyframes:
             extras.append(inspection.start(write_keyframes, False, analysis=analysis, target=arguments.keyframes))
         if arguments.annotated:
-            video = {"analysis": analysis, "model": arguments.model, "target": arguments.annotated}
+            video = {"analysis": analysis, "model": inspection.model, "target": arguments.annotated}
             extras.append(inspection.start(write_annotated_video, True, **video))
         for job in tqdm([*report.jobs, *extras], "Gathering evidence", leave=False, disable=None):
             job.wait()

@@ -21,7 +21,8 @@ from detector.models.registry import find_checkpoint
 
 
 def run(arguments: Namespace) -> int:
-    stamp = find_checkpoint(arguments.model).stamp
+    checkpoint = find_checkpoint(arguments.model)
+    stamp, model = checkpoint.stamp, str(checkpoint.folder)
     paths = list(files_in(arguments.paths))
     if not paths:
         raise UnseamError("There is no video, image or recording in the given folders.")
@@ -33,7 +34,7 @@ def run(arguments: Namespace) -> int:
         runner = stack.enter_context(contextlib.closing(JobRunner()))
         bar = stack.enter_context(tqdm(paths, unit="file", leave=False))
         for path in bar:
-            with runner.running(analyze_file, path=path, model=arguments.model, evidence=arguments.evidence) as job:
+            with runner.running(analyze_file, path=path, model=model, evidence=arguments.evidence) as job:
                 try:
                     for state in job.watch():
                         done = "" if state.fraction is None else f" {state.fraction:.0%}"

@@ -5,15 +5,23 @@ import sys
 import time
 from argparse import Namespace
 
-from trainer.run import train_model
+from trainer.runs import Run, is_chief
 
 
 def run(arguments: Namespace) -> int:
-    logging.basicConfig(format="%(message)s")
-    logging.getLogger("trainer").setLevel(logging.INFO)
-    overrides = dict(setting.partition("=")[::2] for setting in arguments.set)
+    terminal = logging.StreamHandler()
+    terminal.setLevel(logging.INFO if is_chief() else logging.ERROR)
+    logging.getLogger("trainer").addHandler(terminal)
     name = arguments.name or f"{arguments.recipe}-{time.strftime('%Y%m%d-%H%M%S')}"
-    print(f"Training {name}. If it is interrupted, repeat the command with --name {name}.", file=sys.stderr)
-    folder = train_model(arguments.recipe, arguments.data, overrides, name)
-    print(f"Saved with its model card in {folder}. Use it with --model {name}.")
+    sys.argv += ["--name", name]  # Lightning starts the other devices' processes by repeating the command.
+    overrides = dict(setting.partition("=")[::2] for setting in arguments.set)
+    training = Run.create(name, arguments.recipe, arguments.data, overrides)
+    if is_chief():
+        training.check_idle()
+        print(f"Training {name}. If it is interrupted, repeat the command with --name {name}.", file=sys.stderr)
+    from trainer.training import execute
+
+    if folder := execute(training):
+        print(f"Saved with its model card in {folder}. Use it with --model {name}.")
+        print(f"Its log, scores and figures are in {training.folder}.")
     return 0

@@ -61,7 +61,7 @@ class _Painter:
     """Draws the frames, which must be asked for in time order."""
 
     def __init__(self, analysis: Analysis, model: str, progress: Progress) -> None:
-        self._analysis, self._model, self._progress = analysis, load_model(model), progress
+        self._analysis, self._model, self._progress = analysis, load_model(model).lead("face"), progress
         self._duration_s = analysis.duration_s or 1.0
         self._frames = read_frames(Path(analysis.path))
         self._shown = next(self._frames)
@@ -95,8 +95,8 @@ class _Painter:
         from detector.explain.attribution import attribute
 
         if track not in self._heats or self._heats[track][0] != place:
-            crop, runner = self._model.inputs.crop_face(pixels, square), self._model.runner("face_encoder")
-            self._heats[track] = place, attribute(runner, "face_encoder", crop, DEFAULT_METHOD)
+            crop, runner = self._model.inputs.crop_face(pixels, square), self._model.runner("face")
+            self._heats[track] = place, attribute(runner, "face", crop, DEFAULT_METHOD)
         return self._heats[track][1]
 
     def _colour(self, score: float | None) -> tuple[int, int, int]:

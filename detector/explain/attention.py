@@ -15,17 +15,20 @@ from detector.record import Record
 
 
 class Attention(Record):
-    trace: Trace  # Seconds, against weight as a multiple of an even share of its window.
-    spectrogram: str  # A data URI that spans `duration_s` and 0 Hz to `top_hz`.
-    duration_s: float
+    trace: Trace = Trace()  # Seconds, against weight as a multiple of an even share of its window.
+    spectrogram: str = ""  # A data URI that spans `duration_s` and 0 Hz to `top_hz`.
+    duration_s: float = 0.0
+    reason: str | None = None
     top_hz: float = SAMPLE_RATE / 2
 
 
 def explain_voice(analysis: Analysis, model: str, progress: Progress = silent) -> Attention:
-    loaded, sound, stretches = load_model(model), read_sound(Path(analysis.path)), []
+    loaded, sound, stretches = load_model(model).lead("voice"), read_sound(Path(analysis.path)), []
     for done, window in enumerate(analysis.voice_windows):
         progress("Reading the voice model's attention", done / len(analysis.voice_windows))
         _, weights = loaded.listen(sound_between(sound, window.start_s, window.end_s))
+        if weights is None:
+            return Attention(reason="this model has no attention over the sound")
         edges_s = np.linspace(window.start_s, window.end_s, len(weights) + 1)
         stretches.append(((edges_s[:-1] + edges_s[1:]) / 2, weights * len(weights)))
     return Attention(

@@ -1,13 +1,17 @@
 """Captum attributions: which pixels of a crop push its logit towards fake."""
 
+from typing import cast
+
 import cv2
 import numpy as np
 import torch
 from captum.attr import IntegratedGradients, LayerGradCam, Occlusion
 from torch import Tensor
 
+from detector.analysis import SignalName
 from detector.arrays import Floats, Pixels
 from detector.explain.methods import Method
+from detector.models.networks.base import Network
 from detector.models.torch_runner import TorchRunner
 
 GRADIENT_STEPS = 16
@@ -15,18 +19,19 @@ BATCH = 4  # Bounds the memory that gradients need.
 OCCLUSION_CELLS = 8
 
 
-def attribute(runner: TorchRunner, part: str, crop: Pixels, method: Method) -> Floats:
-    """(size, size) in 0..1, for the network part that reads `crop`. Evidence for genuine is left out."""
-    module, size = runner.network.get_submodule(part), len(crop)
+def attribute(runner: TorchRunner, signal: SignalName, crop: Pixels, method: Method) -> Floats:
+    """(size, size) in 0..1, for a face or a whole picture. Evidence for genuine is left out."""
+    network, size = cast(Network, runner.network), len(crop)
     pixels = torch.tensor(crop[None], dtype=torch.float32, device=runner.device)
     blank = pixels.mean((1, 2), keepdim=True).expand_as(pixels)
 
     def logit(batch: Tensor) -> Tensor:
-        with runner.fast_precision():
-            return module(batch)[:, 0].float()
+        # cuDNN's recurrent layers have no gradients outside training.
+        with runner.fast_precision(), torch.backends.cudnn.flags(enabled=False):
+            return network.crop_logits(batch, signal).float()
 
     if method == "grad-cam":
-        raw = LayerGradCam(logit, module.get_submodule("grid")).attribute(pixels)[0, 0]
+        raw = LayerGradCam(logit, network.grid(signal)).attribute(pixels)[0, 0]
     elif method == "integrated-gradients":
         gradients = IntegratedGradients(logit).attribute(
             pixels, blank, n_steps=GRADIENT_STEPS, internal_batch_size=BATCH

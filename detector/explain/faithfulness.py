@@ -43,26 +43,27 @@ def check_faithfulness(analysis: Analysis, model: str, progress: Progress = sile
     if analysis.kind != "audio":
         time_s, track = analysis.most_suspicious_moment()
         if target := find_target(analysis, loaded, picture_at(analysis, time_s), time_s, track):
-            trials.append(_picture_trial(analysis, loaded, target, time_s))
-    if window := analysis.most_suspicious_speech():
-        trials.append(_speech_trial(analysis, loaded, window))
+            trials.append(_picture_trial(analysis, target, time_s))
+    if (window := analysis.most_suspicious_speech()) and (
+        trial := _speech_trial(analysis, loaded.lead("voice"), window)
+    ):
+        trials.append(trial)
     return trials
 
 
-def _picture_trial(analysis: Analysis, model: Model, target: Target, time_s: float) -> Trial:
-    from detector.explain.attribution import attribute
-
-    heat = attribute(model.runner(target.part), target.part, target.crop, DEFAULT_METHOD)
-    crops = hidden_crops(target.crop, heat)
-    signal: SignalName = "face" if target.face else "image"
-    logits = model.crop_logits(target.part, crops).tolist()
+def _picture_trial(analysis: Analysis, target: Target, time_s: float) -> Trial:
+    heat = target.heat(DEFAULT_METHOD)
+    crops, hidden = hidden_crops(target.crop, heat), f"the {target.region_at(hottest_spot(heat))}"
+    logits = target.model.crop_logits(target.signal, crops).tolist()
     pictures = {"Hottest region hidden": data_uri(crops[1]), "A random region hidden": data_uri(crops[2])}
-    return _trial(analysis, model, signal, time_s, f"the {target.region_at(hottest_spot(heat))}", logits, pictures)
+    return _trial(analysis, target.model, target.signal, time_s, hidden, logits, pictures)
 
 
-def _speech_trial(analysis: Analysis, model: Model, window: Window) -> Trial:
+def _speech_trial(analysis: Analysis, model: Model, window: Window) -> Trial | None:
     samples = sound_between(read_sound(Path(analysis.path)), window.start_s, window.end_s)
-    logits, start = cut_speech_logits(model, samples)
+    if (cut := cut_speech_logits(model, samples)) is None:
+        return None
+    logits, start = cut
     first_s = window.start_s + start / SAMPLE_RATE
     hidden = f"the speech from {first_s:.1f} to {first_s + HIDDEN_TIME_SHARE * len(samples) / SAMPLE_RATE:.1f} s"
     return _trial(analysis, model, "voice", first_s, hidden, logits, {})
@@ -102,9 +103,11 @@ def hidden_crops(crop: Pixels, heat: Floats) -> list[Pixels]:
     return crops
 
 
-def cut_speech_logits(model: Model, samples: Floats) -> tuple[list[float], int]:
-    """Logits as for `hidden_crops`, and the sample at which the most attended stretch starts."""
+def cut_speech_logits(model: Model, samples: Floats) -> tuple[list[float], int] | None:
+    """Logits as for `hidden_crops`, and the sample at which the most attended stretch starts, if there is one."""
     logit, attention = model.listen(samples)
+    if attention is None:
+        return None
     frames, length = math.ceil(HIDDEN_TIME_SHARE * len(attention)), round(HIDDEN_TIME_SHARE * len(samples))
     hottest = int(np.convolve(attention, np.ones(frames), "valid").argmax()) * len(samples) // len(attention)
     starts = [hottest, *np.random.default_rng(0).integers(len(samples) - length, size=RANDOM_TRIALS)]

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from detector.analysis import Analysis
-from detector.arrays import Pixels
+from detector.analysis import Analysis, SignalName
+from detector.arrays import Floats, Pixels
 from detector.explain.drawing import draw_box, heat_in_picture, paint_heat
 from detector.explain.methods import DEFAULT_METHOD, Method
 from detector.explain.regions import face_region, hottest_spot, picture_region
@@ -39,11 +39,17 @@ class Moment(Record):
 class Target:
     """What a network was shown."""
 
-    part: str
+    model: Model
+    signal: SignalName
     view: Square
     crop: Pixels
     score: float
     face: Face | None = None
+
+    def heat(self, method: Method) -> Floats:
+        from detector.explain.attribution import attribute
+
+        return attribute(self.model.runner(self.signal), self.signal, self.crop, method)
 
     def region_at(self, spot: tuple[int, int]) -> str:
         """The name of the place at (x, y) in the crop."""
@@ -61,14 +67,12 @@ def explain_moment(
     progress: Progress = silent,
 ) -> Moment:
     """`track` is a person's number, or None for the whole picture."""
-    from detector.explain.attribution import attribute
-
     progress("Drawing the heatmap", None)
     loaded, pixels = load_model(model), picture_at(analysis, time_s)
     frame, scale = fit_within(pixels, FRAME_PX)
     details: dict[str, Any] = {}
     if target := find_target(analysis, loaded, pixels, time_s, track):
-        heat = attribute(loaded.runner(target.part), target.part, target.crop, method)
+        heat = target.heat(method)
         view = target.view.in_resized(scale)
         frame = paint_heat(frame, heat_in_picture(heat, view, frame), target.score)
         draw_box(frame, view, "" if track is None else f"Person {track + 1}")
@@ -82,15 +86,15 @@ def explain_moment(
 
 
 def find_target(analysis: Analysis, model: Model, pixels: Pixels, time_s: float, track: int | None) -> Target | None:
+    model = model.lead("image" if track is None else "face")
     inputs = model.inputs
     if track is None:
-        score = analysis.signals["image"].score
-        return (
-            None if score is None else Target("image", inputs.picture_view(pixels), inputs.crop_picture(pixels), score)
-        )
+        if (score := analysis.signals["image"].score) is None:
+            return None
+        return Target(model, "image", inputs.picture_view(pixels), inputs.crop_picture(pixels), score)
     person = analysis.tracks[track]
     score = person.score_at(time_s)
     face = None if score is None else face_at(pixels, person, time_s)
     if score is None or face is None:
         return None
-    return Target("face_encoder", inputs.face_view(face.square), inputs.crop_face(pixels, face.square), score, face)
+    return Target(model, "face", inputs.face_view(face.square), inputs.crop_face(pixels, face.square), score, face)

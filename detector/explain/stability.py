@@ -24,8 +24,7 @@ from detector.models.inputs import Inputs
 from detector.models.model import Model, load_model
 from detector.progress import Progress, silent
 from detector.record import Record
-from detector.scoring.fusion import fuse
-from detector.scoring.media import read_media
+from detector.scoring.judging import judge
 
 MAX_EXCERPT_S = 30.0
 SHIFT = 0.04  # Of the crop's side.
@@ -63,7 +62,7 @@ def check_stability(analysis: Analysis, model: str, progress: Progress = silent)
         def report(_: str, fraction: float | None) -> None:
             progress(f"Scoring again: {change.lower()}", fraction)
 
-        fused = fuse(read_media(probe(path), scorer, report), loaded.card.calibration)
+        fused = judge(probe(path), scorer, report)
         rescores.append(Rescore(change=change, score=fused["score"], verdict=fused["verdict"]))
 
     with tempfile.TemporaryDirectory() as folder:
@@ -74,10 +73,15 @@ def check_stability(analysis: Analysis, model: str, progress: Progress = silent)
             base = path if excerpt_s and number == 0 else base
         shifts = {"Crops shifted down and right": SHIFT, "Crops shifted up and left": -SHIFT}
         for change, shift in shifts.items() if analysis.kind != "audio" else ():
-            shifted = copy.copy(loaded)
-            shifted.inputs = _ShiftedInputs(shift=shift, **loaded.inputs.model_dump())
-            rescore(change, base, shifted)
+            rescore(change, base, _with_shifted_crops(loaded, shift))
     return Stability(rescores=rescores, excerpt_s=excerpt_s)
+
+
+def _with_shifted_crops(model: Model, shift: float) -> Model:
+    shifted = copy.copy(model)
+    shifted.inputs = _ShiftedInputs(shift=shift, **model.inputs.model_dump())
+    shifted.members = [_with_shifted_crops(member, shift) for member in model.members]
+    return shifted
 
 
 def _excerpt(analysis: Analysis) -> tuple[float, float] | None:

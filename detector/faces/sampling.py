@@ -11,6 +11,7 @@ from detector.media.probe import Media
 from detector.media.video import NO_FRAMES, read_frames, thin
 
 MIN_FACE_PX = 48  # Forehead to chin. Smaller faces hold too little detail to judge.
+MAX_SKIPPING_RATE_HZ = 5  # Reference frames alone are too sparse for more.
 
 
 def sample_faces(media: Media, rate_hz: float, coverage: Coverage) -> Iterator[tuple[Pixels, list[Sighting]]]:
@@ -21,7 +22,7 @@ def sample_faces(media: Media, rate_hz: float, coverage: Coverage) -> Iterator[t
         yield pixels, tracker.update(0.0, pixels)
     elif media.kind == "video":
         frame = None
-        for frame in thin(read_frames(media.path, coverage, references_only=True), rate_hz):
+        for frame in thin(read_frames(media.path, coverage, references_only=rate_hz <= MAX_SKIPPING_RATE_HZ), rate_hz):
             pixels = frame.pixels()
             yield pixels, tracker.update(frame.time_s, pixels, frame.duration_s)
         if frame is None:

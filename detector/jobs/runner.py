@@ -14,11 +14,18 @@ from typing import Any
 
 from detector.errors import UnseamError
 from detector.jobs.job import POLL_S, CancelledError, CrashError, Job, Result, State
-from detector.storage import home
+from detector.storage import cache, home
 
 CANCEL_GRACE_S = 3.0  # A job that stops by itself in this time leaves its worker's models loaded.
 STALL_S = 1800.0  # Long enough for the first download of the models on a slow line.
 KEEP_ABANDONED_S = 24 * 3600
+
+
+def start_module(module: str, *arguments: str, **options: Any) -> subprocess.Popen[str]:
+    path = os.pathsep.join(filter(None, [str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH")]))
+    environment = os.environ | {"PYTHONPATH": path, "UNSEAM_HOME": str(home()), "UNSEAM_CACHE": str(cache())}
+    # -P keeps the current folder off the path: it may be full of strangers' files.
+    return subprocess.Popen([sys.executable, "-P", "-m", module, *arguments], text=True, env=environment, **options)
 
 
 class JobRunner:
@@ -92,11 +99,7 @@ class JobRunner:
     def _worker(self) -> subprocess.Popen[str]:
         if self._process is None or self._process.poll() is not None:
             self._stop_worker()
-            # -P keeps the current folder off the path: it may be full of strangers' files.
-            command = [sys.executable, "-P", "-m", "detector.jobs.worker"]
-            path = os.pathsep.join(filter(None, [str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH")]))
-            environment = os.environ | {"PYTHONPATH": path}
-            self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=2, text=True, env=environment)
+            self._process = start_module("detector.jobs.worker", stdin=subprocess.PIPE, stdout=2)
         return self._process
 
     def _stop_worker(self) -> None:

@@ -35,18 +35,19 @@ class Breathing(Record):
 
 def measure_breathing(analysis: Analysis, progress: Progress = silent) -> list[Breathing]:
     people = [track for track in analysis.tracks if track.score is not None]
-    rises = _chest_rises(analysis, [t for t in people if t.end_s - t.start_s >= MIN_DURATION_S], progress)
+    long_enough = [track for track in people if track.end_s - track.start_s >= MIN_DURATION_S]
+    rises = chest_rises(Path(analysis.path), long_enough, analysis.duration_s or 1.0, progress)
     return [_breathing(track.id, max(rises[track.id], key=len, default=[])) for track in people]
 
 
-def _chest_rises(
-    analysis: Analysis, tracks: list[Track], progress: Progress
+def chest_rises(
+    path: Path, tracks: list[Track], duration_s: float, progress: Progress
 ) -> dict[int, list[list[tuple[float, float]]]]:
     """For each person, unbroken stretches of (time, rise since the frame before)."""
     rises: dict[int, list[list[tuple[float, float]]]] = defaultdict(lambda: [[]])
-    earlier, duration_s = None, analysis.duration_s or 1.0
-    for frame in thin(read_frames(Path(analysis.path)), RATE_HZ) if tracks else ():
-        progress("Watching the chest", min(1.0, frame.time_s / duration_s))
+    earlier = None
+    for frame in thin(read_frames(path), RATE_HZ) if tracks else ():
+        progress("Watching the chest", min(1.0, frame.time_s / (duration_s or 1)))
         grey = cv2.cvtColor(frame.pixels(), cv2.COLOR_RGB2GRAY)
         for track in tracks:
             face = expected_square(track, frame.time_s, duration_s)

@@ -8,7 +8,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from detector.analysis import Analysis
+from detector.analysis import Analysis, Track
 from detector.arrays import Floats, Pixels
 from detector.faces.eyes import eye_openness
 from detector.faces.following import follow
@@ -73,19 +73,17 @@ def face_series(analysis: Analysis, progress: Progress = silent) -> list[FaceSer
     """A series for each person who was scored in a video. The latest file's are kept for the next measurement."""
     key = f"{analysis.sha256} {analysis.model}"
     if (series := _latest.get(key)) is None:
-        series = _read(analysis, progress)
+        tracks = [track for track in analysis.tracks if track.score is not None and analysis.kind == "video"]
+        series = read_face_series(Path(analysis.path), tracks, analysis.duration_s or 0, progress)
         _latest.clear()
         _latest[key] = series
     return series
 
 
-def _read(analysis: Analysis, progress: Progress) -> list[FaceSeries]:
-    tracks = [track for track in analysis.tracks if track.score is not None and analysis.kind == "video"]
-    if not tracks or not analysis.duration_s:
-        return []
+def read_face_series(path: Path, tracks: list[Track], duration_s: float, progress: Progress) -> list[FaceSeries]:
     rows, last_s = defaultdict(list), -np.inf
-    for frame, pixels, faces in follow(Path(analysis.path), tracks, analysis.duration_s):
-        progress("Following faces frame by frame", min(1.0, frame.time_s / analysis.duration_s))
+    for frame, pixels, faces in follow(path, tracks, duration_s) if tracks else ():
+        progress("Following faces frame by frame", min(1.0, frame.time_s / (duration_s or 1)))
         if frame.time_s <= last_s:  # Repeated or reordered timestamps.
             continue
         last_s = frame.time_s

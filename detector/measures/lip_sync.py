@@ -50,7 +50,7 @@ def lip_sync_of(series: FaceSeries, levels: Floats) -> LipSync:
     """`levels` come from `band_levels`."""
     if reason := series.shortfall(MIN_DURATION_S, MIN_FRAME_RATE_HZ):
         return LipSync(track=series.track, reason=reason)
-    stretches = [_signals(series, run, levels) for run in series.runs(MIN_DURATION_S)]
+    stretches = [mouth_and_loudness(series, run, levels) for run in series.runs(MIN_DURATION_S)]
     mouth, sounds = (np.concatenate([stretch[index] for stretch in stretches]) for index in (1, 2))
     if mouth.std() < MIN_MOUTH_MOVEMENT:
         return LipSync(track=series.track, reason="the lips do not move, as with a listener or a voice-over")
@@ -74,7 +74,7 @@ def lip_sync_of(series: FaceSeries, levels: Floats) -> LipSync:
     )
 
 
-def _signals(series: FaceSeries, run: slice, levels: Floats) -> tuple[Floats, Floats, Floats]:
+def mouth_and_loudness(series: FaceSeries, run: slice, levels: Floats) -> tuple[Floats, Floats, Floats]:
     """Even times, the mouth's opening at each, and the (times, lags) loudness around each."""
     points, frame_times_s = series.points[run], series.times_s[run]
 

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,7 +10,7 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
-from detector.analysis import Analysis
+from detector.analysis import Analysis, Track
 from detector.arrays import Floats, Pixels
 from detector.faces.following import expected_square
 from detector.faces.square import Square
@@ -56,19 +57,11 @@ class Motion(Record):
 def measure_motion(analysis: Analysis, progress: Progress = silent) -> Motion:
     runs: list[list[Step]] = [[]]
     liveliest: tuple[Step, Pixels, Pixels] | None = None
-    frames = ((frame, frame.pixels(WORKING_PX)) for frame in read_frames(Path(analysis.path)))
-    for (earlier, before), (frame, after) in itertools.pairwise(frames):
-        progress("Following the camera", min(1.0, frame.time_s / (analysis.duration_s or 1)))
-        is_next = frame.time_s > earlier.time_s and before.shape == after.shape
-        if not is_next or (points := _followed_points(before, after)) is None:  # A cut, or nothing to follow.
+    for step, before, after in camera_steps(Path(analysis.path), analysis.tracks, analysis.duration_s or 0, progress):
+        if step is None:
             runs.append([])
             continue
-        faces = (expected_square(track, frame.time_s, analysis.duration_s or 0) for track in analysis.tracks)
-        people = [face.in_resized(max(after.shape) / frame.longer_side) for face in faces if face]
-        flow = float(np.linalg.norm(points[1] - points[0], axis=1).mean())
-        runs[-1].append(
-            step := Step(frame.time_s, frame.time_s - earlier.time_s, flow, *_camera(*points, people, after))
-        )
+        runs[-1].append(step)
         if liveliest is None or step.flow > liveliest[0].flow:
             liveliest = step, before, after
     tables = [np.array(run).T for run in runs if len(run) >= MIN_STEPS]
@@ -83,6 +76,23 @@ def measure_motion(analysis: Analysis, progress: Progress = silent) -> Motion:
         flow_picture_s=round(liveliest[0].time_s, 2),
     )
     return motion.model_copy(update=_camera_findings(runs, to_percent))
+
+
+def camera_steps(
+    path: Path, tracks: list[Track], duration_s: float, progress: Progress
+) -> Iterator[tuple[Step | None, Pixels, Pixels]]:
+    """Each pair of frames, with no step at a cut or where there is nothing to follow."""
+    frames = ((frame, frame.pixels(WORKING_PX)) for frame in read_frames(path))
+    for (earlier, before), (frame, after) in itertools.pairwise(frames):
+        progress("Following the camera", min(1.0, frame.time_s / (duration_s or 1)))
+        is_next = frame.time_s > earlier.time_s and before.shape == after.shape
+        if not is_next or (points := _followed_points(before, after)) is None:
+            yield None, before, after
+            continue
+        faces = (expected_square(track, frame.time_s, duration_s) for track in tracks)
+        people = [face.in_resized(max(after.shape) / frame.longer_side) for face in faces if face]
+        flow = float(np.linalg.norm(points[1] - points[0], axis=1).mean())
+        yield Step(frame.time_s, frame.time_s - earlier.time_s, flow, *_camera(*points, people, after)), before, after
 
 
 def _followed_points(before: Pixels, after: Pixels) -> tuple[Floats, Floats] | None:

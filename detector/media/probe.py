@@ -19,6 +19,7 @@ class Media:
     has_sound: bool = False
     declared_duration_s: float | None = None  # Headers lie or omit it: good for a progress bar, not for sizing.
     notes: tuple[str, ...] = ()  # What the file holds that will not be examined.
+    shorter_side_px: int | None = None
 
     def fraction(self, time_s: float) -> float | None:
         return min(1.0, time_s / self.declared_duration_s) if self.declared_duration_s else None
@@ -30,7 +31,8 @@ def probe(path: Path) -> Media:
         with image:
             if not (image.format in ("GIF", "PNG") and getattr(image, "is_animated", False)):
                 has_more = image.format != "MPO" and getattr(image, "is_animated", False)  # MPO adds only previews.
-                return Media(path, "image", notes=("Only the first of the file's pictures was examined.",) * has_more)
+                notes = ("Only the first of the file's pictures was examined.",) * has_more
+                return Media(path, "image", notes=notes, shorter_side_px=min(image.size))
     with open_container(path) as container:
         picture, sound = picture_stream(container), sound_stream(container)
         if picture is None and sound is None:
@@ -43,7 +45,8 @@ def probe(path: Path) -> Media:
         limits.check_duration(duration_s or 0)
         tracks = len(container.streams.audio)
         notes = (f"Only one of the file's {tracks} sound tracks was examined.",) * (tracks > 1)
-        return Media(path, "audio" if picture is None else "video", sound is not None, duration_s, notes)
+        side_px = picture and min(picture.width, picture.height)
+        return Media(path, "audio" if picture is None else "video", sound is not None, duration_s, notes, side_px)
 
 
 def _check_file(path: Path) -> None:

@@ -6,15 +6,11 @@ from detector.analysis import Kind, SignalName, Thresholds
 from detector.models.inputs import Inputs
 from detector.record import Record
 
-Scale = Literal["face_video", "face_still", "voice", "image"]
+Scale = Literal["face_video", "face_still", "voice", "image", "sync"]
 """What is calibrated on its own. A still is less certain than a window of video, so faces have two scales."""
 
-PART_SIGNALS: dict[str, SignalName] = {
-    "face_encoder": "face",
-    "face_temporal": "face",
-    "voice": "voice",
-    "image": "image",
-}
+ENSEMBLE = "ensemble"
+MEMBERS_FOLDER = "members"
 
 
 class Line(Record):

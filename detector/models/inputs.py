@@ -2,7 +2,7 @@
 
 import cv2
 
-from detector.arrays import Pixels
+from detector.arrays import Floats, Pixels
 from detector.faces.square import Square
 from detector.record import Record
 
@@ -15,6 +15,8 @@ class Inputs(Record):
     face_rate_hz: float = 3.0
     face_window_s: float = 2.0
     picture_px: int = 224
+    native_picture: bool = False  # Cut from the middle and not resized, which would erase fine patterns.
+    cues: bool = False  # The measurements of `detector.measures.cues`, beside each window.
 
     def face_view(self, square: Square) -> Square:
         return square.scaled(self.face_margin)
@@ -22,14 +24,21 @@ class Inputs(Record):
     def crop_face(self, pixels: Pixels, square: Square) -> Pixels:
         return self.face_view(square).crop(pixels, self.face_px)
 
+    def voice_cues(self, sound: Floats) -> dict[str, Floats]:
+        if not self.cues:
+            return {}
+        from detector.measures.cues.voice import voice_cues  # Most models need none of SciPy.
+
+        return voice_cues(sound)
+
     def picture_view(self, pixels: Pixels) -> Square:
         """The central square."""
         height, width = pixels.shape[:2]
-        return Square((width - 1) / 2, (height - 1) / 2, min(width, height))
+        side = min(width, height, self.picture_px) if self.native_picture else min(width, height)
+        return Square((width - 1) / 2, (height - 1) / 2, side)
 
     def crop_picture(self, pixels: Pixels) -> Pixels:
-        height, width = pixels.shape[:2]
-        side = min(width, height)
+        (height, width), side = pixels.shape[:2], int(self.picture_view(pixels).side)
         top, left = (height - side) // 2, (width - side) // 2
         square = pixels[top : top + side, left : left + side]
         return cv2.resize(square, (self.picture_px, self.picture_px), interpolation=cv2.INTER_AREA)

@@ -1,5 +1,7 @@
-"""Find trained models by name: those that ship with Unseam, then the user's own."""
+"""Find trained models by name: those that ship with Unseam, then the user's own. One of them is active."""
 
+import json
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,10 +10,11 @@ from pydantic import ValidationError
 from detector.analysis import ModelStamp
 from detector.errors import ModelError
 from detector.models.card import Card
-from detector.storage import ASSETS, home, sha256_of
+from detector.storage import ASSETS, home, replacing, sha256_of
 
 DEFAULT_MODEL = "default"
 CARD_FILE = "model.json"
+PROMOTIONS_FILE = "promotions.json"
 
 
 @dataclass(frozen=True)
@@ -44,9 +47,48 @@ def model_folders() -> dict[str, Path]:
     return folders
 
 
-def find_checkpoint(model: str) -> Checkpoint:
-    """`model` is a model's name, or the path of a checkpoint folder."""
-    folders = model_folders()
+def check_new_name(name: str) -> None:
+    if not re.fullmatch(r"\w[\w.-]{0,63}", name):
+        raise ModelError("A model's name is up to 64 letters, digits, dots and hyphens.")
+    if name.casefold() in map(str.casefold, model_folders()):
+        raise ModelError(f"A model named {name!r} exists already: choose another name.")
+
+
+def save_card(card: Card, folder: Path) -> None:
+    with replacing(folder / CARD_FILE) as scratch:
+        scratch.write_bytes(card.model_dump_json(indent=1).encode() + b"\n")
+
+
+def promotions() -> list[str]:
+    """The models that have been made active and still exist, the active one last."""
+    file, folders = home() / PROMOTIONS_FILE, model_folders()
+    return [
+        DEFAULT_MODEL,
+        *(name for name in (json.loads(file.read_bytes()) if file.exists() else ()) if name in folders),
+    ]
+
+
+def active_model() -> str:
+    return promotions()[-1]
+
+
+def promote(name: str) -> None:
+    if find_checkpoint(name).name != active_model():
+        _save_promotions([*promotions(), name])
+
+
+def undo_promotion() -> None:
+    _save_promotions(promotions()[:-1])
+
+
+def _save_promotions(names: list[str]) -> None:
+    with replacing(home() / PROMOTIONS_FILE) as scratch:
+        scratch.write_text(json.dumps(names[1:]), encoding="ascii")
+
+
+def find_checkpoint(model: str | None = None) -> Checkpoint:
+    """`model` is a model's name, or the path of a checkpoint folder. Without it, the active model."""
+    folders, model = model_folders(), model or active_model()
     folder = folders.get(model, Path(model).absolute())
     if not (folder / CARD_FILE).is_file():
         raise ModelError(f"There is no model named {model!r}: choose from {', '.join(folders)}.")

@@ -1,7 +1,7 @@
 """Write and read the tensors of a checkpoint. Loading is strict, and never unpickles."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
 from safetensors.torch import load_file, save
@@ -9,21 +9,28 @@ from torch import Tensor
 
 from detector.analysis import SignalName
 from detector.errors import ModelError
-from detector.models.card import PART_SIGNALS, Card
-from detector.models.networks.base import Network, build_network
-from detector.models.registry import CARD_FILE, Checkpoint
+from detector.models.card import Card
+from detector.models.networks.base import Network, architecture_of, build_network
+from detector.models.registry import Checkpoint, save_card
 from detector.storage import replacing, sha256_of
 
+SCALE = ":scale"  # Ends the name of the factor for each row of an int8 weight.
 
-def save_checkpoint(network: Network, card: Card, folder: Path) -> Card:
-    """One float16 file for each part. Returns the card as written, with the weights' hashes and counts."""
-    state, files = network.state_dict(), defaultdict[str, dict[str, Tensor]](dict)
+
+def save_checkpoint(network: Network, card: Card, folder: Path, int8: Mapping[str, tuple[Tensor, Tensor]] = {}) -> Card:
+    """Returns the card as written, with the weights' hashes and counts. `int8` has weights' integers and scales."""
+    state, parameters = network.state_dict(), dict(network.named_parameters())
+    files = defaultdict[str, dict[str, Tensor]](dict)
     for name in sorted(network.trained_names()):
-        tensor = state[name].cpu().contiguous()
-        files[f"{name.partition('.')[0]}.safetensors"][name] = tensor.half() if tensor.is_floating_point() else tensor
+        part, tensor = name.partition(".")[0], state[name]
+        tensors = files[f"{part if part in network.separate_parts else 'network'}.safetensors"]
+        if name in int8:
+            tensors[name], tensors[name + SCALE] = int8[name]
+        else:  # Running statistics can lie outside float16's range.
+            tensors[name] = tensor.half() if name in parameters else tensor
     for file, tensors in files.items():
-        with replacing(folder / file) as scratch:
-            scratch.write_bytes(save(tensors))  # `save_file` would make it unreadable to other users.
+        with replacing(folder / file) as scratch:  # `save_file` would make it unreadable to other users.
+            scratch.write_bytes(save({name: tensor.cpu().contiguous() for name, tensor in tensors.items()}))
     facts = {
         "weights": {file: sha256_of(folder / file) for file in files},
         "parameters": sum(p.numel() for p in network.parameters()),
@@ -34,17 +41,14 @@ def save_checkpoint(network: Network, card: Card, folder: Path) -> Card:
     return card
 
 
-def save_card(card: Card, folder: Path) -> None:
-    with replacing(folder / CARD_FILE) as scratch:
-        scratch.write_bytes(card.model_dump_json(indent=1).encode() + b"\n")
-
-
-def load_network(checkpoint: Checkpoint, signals: Sequence[SignalName] | None = None) -> Network:
-    """With the parts for `signals`, or all of them."""
-    card = checkpoint.card.model_copy(update={"signals": list(signals or checkpoint.card.signals)})
-    unwanted = {part for part, signal in PART_SIGNALS.items() if signal not in card.signals}
+def load_network(checkpoint: Checkpoint, only: SignalName | None = None) -> Network:
+    """With the parts for one signal, or all of them."""
+    card = checkpoint.card.model_copy(update={"signals": [only]} if only else {})
+    unwanted = {part for part, signal in architecture_of(card).separate_parts.items() if signal not in card.signals}
     files = [file for file in checkpoint.verified_weights() if file.stem not in unwanted]
     stored = {name: tensor for file in files for name, tensor in load_file(file).items()}
+    for name in [name for name in stored if name + SCALE in stored]:
+        stored[name] = stored[name] * stored.pop(name + SCALE)
     network = build_network(card)
     state = network.state_dict()
     if stored.keys() != network.trained_names() or any(t.shape != state[name].shape for name, t in stored.items()):

@@ -43,6 +43,10 @@ def probability(log_ratio: float) -> float:
     return round(1 / (1 + math.exp(-log_ratio)), DIGITS)
 
 
+def log_ratio_of(score: float) -> float:
+    return math.log(score / (1 - score))
+
+
 def verdict_for(score: float | None, thresholds: Thresholds | None) -> Verdict:
     if score is None:
         return "not_assessed"
@@ -72,7 +76,8 @@ def fuse(readings: Readings, calibration: Calibration) -> dict[str, Any]:
             if signal == "voice":
                 voice_windows = windows
             if readings.kind != "image":
-                segments += merge_segments(windows, suspicious, signal, tracks[-1].id if subject.places else None)
+                person = tracks[-1].id if subject.places else subject.person
+                segments += merge_segments(windows, suspicious, signal, person)
         if ratios:
             signal_ratios.append(average(ratios))
         reason = None if ratios or not subjects else subjects[0].reason

@@ -1,44 +1,39 @@
 """Run a model over everything in a file that it can judge."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+
+import numpy as np
 
 from detector.analysis import SIGNALS, Kind, SignalName
-from detector.arrays import Pixels
-from detector.errors import MediaError
-from detector.faces.sampling import sample_faces
-from detector.faces.tracking import Sighting
 from detector.media.container import Coverage
 from detector.media.probe import Media
-from detector.media.sound import read_sound
 from detector.models.model import Model
 from detector.progress import Progress
-from detector.scoring.faces import read_faces
+from detector.scoring.contents import Contents
 from detector.scoring.picture import read_picture
-from detector.scoring.readings import Readings, Subject
-from detector.scoring.voice import read_voice
+from detector.scoring.readings import Reading, Readings, Subject
 
 NOT_APPLICABLE: dict[tuple[Kind, SignalName], str] = {
     ("audio", "face"): "no picture",
     ("audio", "image"): "no picture",
+    ("audio", "sync"): "no picture",
     ("image", "voice"): "no sound track",
+    ("image", "sync"): "no sound track",
     ("video", "image"): "only stills are checked for being wholly generated",
 }
+NOT_ITS_SIGNAL = "this model does not examine it"
 SHORTFALL_S = 1.0  # Streams often end a little before the length that the header declares.
 
 
 def read_media(media: Media, model: Model, progress: Progress) -> Readings:
-    coverage = Coverage()
+    contents = Contents(media, model.inputs, model.encode_faces, progress)
     subjects: list[Subject] = []
-    still = list(sample_faces(media, model.inputs.face_rate_hz, coverage)) if media.kind == "image" else None
     for signal in SIGNALS:
         if reason := _reason_to_skip(signal, media, model):
             subjects.append(Subject(signal=signal, reason=reason))
-        elif signal == "face":
-            subjects += read_faces(still or _reported_frames(media, model, coverage, progress), model)
-        elif signal == "voice":
-            subjects.append(_read_sound_track(media, model, coverage, progress))
-        elif still:
-            subjects.append(read_picture(still[0][0], model))
+        else:
+            subjects += READERS[signal](contents, model, progress)
+    coverage = contents.coverage
     duration_s = None if media.kind == "image" else coverage.end_s or media.declared_duration_s
     return Readings(
         kind=media.kind, duration_s=duration_s, subjects=subjects, notes=[*media.notes, *_notes(media, coverage)]
@@ -48,28 +43,57 @@ def read_media(media: Media, model: Model, progress: Progress) -> Readings:
 def _reason_to_skip(signal: SignalName, media: Media, model: Model) -> str | None:
     if (media.kind, signal) in NOT_APPLICABLE:
         return NOT_APPLICABLE[media.kind, signal]
-    if signal == "voice" and not media.has_sound:
+    if signal in ("voice", "sync") and not media.has_sound:
         return "no sound track"
-    return None if signal in model.card.signals else "this model does not examine it"
+    return None if signal in model.card.signals else NOT_ITS_SIGNAL
 
 
-def _reported_frames(
-    media: Media, model: Model, coverage: Coverage, progress: Progress
-) -> Iterator[tuple[Pixels, list[Sighting]]]:
-    for frame in sample_faces(media, model.inputs.face_rate_hz, coverage):
-        progress("Examining faces", media.fraction(coverage.end_s))
-        yield frame
+def _read_faces(contents: Contents, model: Model, progress: Progress) -> Iterator[Subject]:
+    for number, person in enumerate(contents.people):
+        readings = [
+            Reading(
+                window.start_s, window.end_s, model.face_logit(np.stack(person.encoded[window.frames]), **window.cues)
+            )
+            for window in contents.face_windows(number)
+        ]
+        yield Subject(signal="face", readings=readings, reason=person.reason, places=person.places)
+    if not contents.people:
+        yield Subject(signal="face", reason="no face found")
 
 
-def _read_sound_track(media: Media, model: Model, coverage: Coverage, progress: Progress) -> Subject:
-    progress("Listening to the speech", None)
-    try:
-        sound = read_sound(media.path, coverage)
-    except MediaError:
-        if media.kind == "audio":
-            raise
-        return Subject(signal="voice", reason="the sound track could not be decoded")
-    return read_voice(sound, model, progress)
+def _read_voice(contents: Contents, model: Model, progress: Progress) -> Iterator[Subject]:
+    windows, readings = contents.speech.windows, []
+    for done, window in enumerate(windows):
+        progress("Listening to the speech", done / len(windows))
+        readings.append(Reading(window.start_s, window.end_s, model.listen(window.samples)[0]))
+    yield Subject(signal="voice", readings=readings, reason=contents.speech.reason)
+
+
+def _read_picture(contents: Contents, model: Model, progress: Progress) -> Iterator[Subject]:
+    yield read_picture(contents.still[0], model)
+
+
+def _read_together(contents: Contents, model: Model, progress: Progress) -> Iterator[Subject]:
+    reason = contents.speech.reason or "no face was examined during speech"
+    for number, person in enumerate(contents.people):
+        readings = []
+        for window in contents.face_windows(number):
+            progress("Comparing faces with the speech", contents.media.fraction(window.start_s))
+            if beside := contents.sound_beside(number, window):
+                faces, (sound, lips) = np.stack(person.encoded[window.frames]), beside
+                logit = model.window_logit(faces=faces, **window.cues, **sound, **lips)
+                readings.append(Reading(window.start_s, window.end_s, logit))
+        yield Subject(signal="sync", readings=readings, reason=None if readings else reason, person=number)
+    if not contents.people:
+        yield Subject(signal="sync", reason="no face found")
+
+
+READERS: dict[SignalName, Callable[[Contents, Model, Progress], Iterator[Subject]]] = {
+    "face": _read_faces,
+    "voice": _read_voice,
+    "image": _read_picture,
+    "sync": _read_together,
+}
 
 
 def _notes(media: Media, coverage: Coverage) -> list[str]:

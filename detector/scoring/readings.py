@@ -13,12 +13,13 @@ class Reading(NamedTuple):
 
 
 class Subject(Record):
-    """Something judged on its own: one person's face, the voice, or the whole picture."""
+    """Something judged on its own: one person's face, the voice, the two together, or the whole picture."""
 
     signal: SignalName
     readings: list[Reading] = []
     reason: str | None = None  # Why there are no readings.
-    places: list[Place] = []  # Only a person has these.
+    places: list[Place] = []  # Only a face has these.
+    person: int | None = None  # Whose face a `sync` subject joins to the sound.
 
 
 class Readings(Record):

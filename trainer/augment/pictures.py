@@ -36,6 +36,22 @@ def degrade(pixels: Pixels, rng: Generator) -> Pixels:
     return cv2.resize(pixels, size, interpolation=cv2.INTER_LINEAR)
 
 
+def jostle(crops: Pixels, rng: Generator) -> Pixels:
+    """A lighter touch for (frames, size, size, 3) crops, the same in each frame."""
+    size, seed = crops.shape[1], int(rng.integers(2**63))
+    turn = cv2.getRotationMatrix2D(((size - 1) / 2,) * 2, rng.uniform(-10, 10), 1)
+    flipped, noisy, compressed = rng.random(3) < (0.5, 0.3, 0.5)
+
+    def changed(crop: Pixels) -> Pixels:
+        alike = np.random.default_rng(seed)
+        crop = cv2.warpAffine(cv2.flip(crop, 1) if flipped else crop, turn, (size, size), borderMode=cv2.BORDER_REFLECT)
+        crop = shift_colour(crop, alike, strength=2.0)
+        crop = add_noise(crop, rng) if noisy else crop
+        return through_codec(crop, ".jpg", int(alike.integers(70, 96))) if compressed else crop
+
+    return np.stack([changed(crop) for crop in crops])
+
+
 def shift_colour(pixels: Pixels, rng: Generator, strength: float) -> Pixels:
     """`strength` 1 is barely visible."""
     gain = 1 + strength * (rng.uniform(-0.05, 0.05) + rng.uniform(-0.015, 0.015, 3))
@@ -79,8 +95,10 @@ def add_noise(pixels: Pixels, rng: Generator) -> Pixels:
 
 def compress(pixels: Pixels, rng: Generator) -> Pixels:
     """JPEG, or WebP, whose smoothing is that of a video codec."""
-    extension, quality = (
-        (".jpg", cv2.IMWRITE_JPEG_QUALITY) if rng.random() < 0.6 else (".webp", cv2.IMWRITE_WEBP_QUALITY)
-    )
-    _, encoded = cv2.imencode(extension, pixels[..., ::-1], [quality, int(rng.integers(45, 96))])
+    return through_codec(pixels, ".jpg" if rng.random() < 0.6 else ".webp", int(rng.integers(45, 96)))
+
+
+def through_codec(pixels: Pixels, extension: str, quality: int) -> Pixels:
+    setting = cv2.IMWRITE_JPEG_QUALITY if extension == ".jpg" else cv2.IMWRITE_WEBP_QUALITY
+    _, encoded = cv2.imencode(extension, pixels[..., ::-1], [setting, quality])
     return np.asarray(cv2.imdecode(encoded, cv2.IMREAD_COLOR_RGB))

@@ -1,58 +1,48 @@
 """Outputs of a frozen backbone, computed once for each file and read back from disk."""
 
-import logging
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from numpy.random import Generator
-from tqdm import tqdm
 
 from detector.arrays import Floats
-from detector.errors import MediaError
-from detector.media.probe import probe
-from detector.storage import cache, replacing
-from trainer.data.sample import Sample, cache_key
+from detector.storage import sha256_of
+from trainer.data.preparing import prepare
+from trainer.data.sample import Sample
+from trainer.tracking import log_skipped
 
 Extractor = Callable[[Sample, Generator | None], list[Floats]]
 """The features of each window of a file. Given a generator, it degrades the file first."""
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Featured:
     sample: Sample
-    files: list[Path]  # The clean copy, then the degraded ones.
+    file: Path
+    copies: int  # The clean one, then the degraded ones.
     windows: int
 
     def window(self, index: int, copy: int = 0) -> Floats:
-        with np.load(self.files[copy]) as stored:
-            return stored[f"arr_{index}"]
+        with np.load(self.file) as stored:
+            return stored[f"arr_{copy * self.windows + index}"]
 
 
-def load_features(samples: Iterable[Sample], name: str, extract: Extractor, degraded_copies: int) -> list[Featured]:
+def load_features(samples: Sequence[Sample], name: str, extract: Extractor, degraded_copies: int) -> list[Featured]:
     """`name` keys the cache, so it must change whenever `extract` does. Files with no window are left out."""
-    featured, skipped = [], []
-    for sample in tqdm(list(samples), desc=f"Computing {name}", mininterval=5):
-        try:
-            probe(sample.path)
-            key = cache_key(sample.path, sample.forged_periods(sample.sound_fake))
-            files = [cache() / name / f"{key}-{copy}.npz" for copy in range(1 + degraded_copies)]
-            for copy, file in enumerate(files):
-                if not file.exists():
-                    windows = extract(sample, np.random.default_rng([int(key[:64], 16), copy]) if copy else None)
-                    with replacing(file) as scratch:
-                        np.savez(scratch, *(window.astype(np.float16) for window in windows))
-        except MediaError:
-            skipped.append(sample.path)
-            continue
-        with np.load(files[0]) as stored:
-            if stored.files:
-                featured.append(Featured(sample, files, len(stored.files)))
-            else:
-                skipped.append(sample.path)
-    if skipped:
-        log.info("Skipped %d files that are unreadable or hold nothing to score, such as %s.", len(skipped), skipped[0])
-    return featured
+    copies = 1 + degraded_copies
+
+    def write(sample: Sample, file: Path) -> None:
+        seed = int(sha256_of(sample.path), 16)
+        windows = (w for c in range(copies) for w in extract(sample, np.random.default_rng([seed, c]) if c else None))
+        with file.open("wb") as opened:
+            np.savez(opened, *(window.astype(np.float16) for window in windows))
+
+    featured = []
+    # In one process, since the backbone already uses every core.
+    for sample, file in prepare(samples, f"{name}-{copies}", write, f"Computing {name}", in_parallel=False):
+        with np.load(file) as stored:
+            featured.append(Featured(sample, file, copies, len(stored.files) // copies))
+    log_skipped({item.sample.path: "It holds nothing to score." for item in featured if not item.windows})
+    return [item for item in featured if item.windows]

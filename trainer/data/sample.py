@@ -12,6 +12,8 @@ Collection = Literal["video", "faces", "images", "audio"]
 Role = Literal["train", "holdout", "validation", "test"]
 Periods = tuple[tuple[float, float], ...]
 
+FEATURES_SUFFIX = ".npy"
+
 
 class DataError(UnseamError):
     """A dataset or a training setting can't be used."""
@@ -34,6 +36,12 @@ class Sample:
     terms: str = ""
     split: Role | None = None  # The dataset's own choice.
     role: Role = "train"
+    extras: tuple[tuple[str, str], ...] = ()  # A manifest's other columns, by which results can be sliced.
+
+    @property
+    def is_features(self) -> bool:
+        """A row of a feature table, and no recording."""
+        return self.path.suffix == FEATURES_SUFFIX
 
     @property
     def source(self) -> str:
@@ -45,6 +53,9 @@ class Sample:
         return self.periods if stream_fake else ()
 
 
-def cache_key(path: Path, periods: Periods) -> str:
+def cache_key(sample: Sample) -> str:
     """By content, since names recur between folders."""
-    return sha256_of(path) + (f"-{hashlib.sha256(repr(periods).encode()).hexdigest()[:12]}" if periods else "")
+    periods = (sample.forged_periods(sample.picture_fake), sample.forged_periods(sample.sound_fake))
+    return sha256_of(sample.path) + (
+        f"-{hashlib.sha256(repr(periods).encode()).hexdigest()[:12]}" if any(periods) else ""
+    )

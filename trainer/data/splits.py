@@ -13,6 +13,8 @@ from trainer.data.sample import Role, Sample
 
 SOURCES = tomllib.loads(Path(__file__).with_name("sources.toml").read_text(encoding="utf-8"))
 HOLDOUT_ONE_IN = 6
+VALIDATION_ONE_IN = 5
+MIN_SOURCES = 3  # With fewer, folds go by group.
 FIXED_ROLES: tuple[Role, ...] = ("test", "validation")  # The more protected first.
 
 
@@ -63,11 +65,28 @@ def stable_hash(text: str) -> int:
     return int.from_bytes(hashlib.sha256(text.encode()).digest()[:8])
 
 
-def assign_folds(keys: Sequence[str], count: int) -> list[int]:
-    """A fold for each item. Items with one key stay together, and the folds come out about equal in size."""
+def with_validation(samples: Sequence[Sample]) -> list[Sample]:
+    """Set a fold aside in each collection that has no validation files, for recipes that don't cross-validate."""
+    drawn: set[str] = set()
+    validated = {sample.collection for sample in samples if sample.role == "validation"}
+    for collection in (
+        {sample.collection for sample in samples} - validated - {"faces"}
+    ):  # Video frames stand for those.
+        training = [sample for sample in samples if sample.collection == collection and sample.role == "train"]
+        if len({sample.group for sample in training}) >= 2 * VALIDATION_ONE_IN:
+            folds = assign_folds(training, VALIDATION_ONE_IN)
+            # The last holds many small sources, where the first may hold one large one.
+            last = max(folds)
+            drawn |= {sample.group for sample, fold in zip(training, folds, strict=True) if fold == last}
+    return [replace(s, role="validation") if s.role == "train" and s.group in drawn else s for s in samples]
+
+
+def assign_folds(samples: Sequence[Sample], count: int, *, by_group: bool = False) -> list[int]:
+    """A fold for each sample. A source stays together, or with too few a group, and the folds come out about equal."""
     from sklearn.model_selection import GroupKFold
 
-    folds = [0] * len(keys)
+    by_group = by_group or len({sample.source for sample in samples}) < MIN_SOURCES
+    keys, folds = [sample.group if by_group else sample.source for sample in samples], [0] * len(samples)
     for fold, (_, left_out) in enumerate(GroupKFold(min(count, len(set(keys)))).split(keys, groups=keys)):
         for index in left_out:
             folds[index] = fold

@@ -19,11 +19,12 @@ def video_stills(samples: Iterable[Sample]) -> list[Sample]:
         if sample.collection != "video" or sample.picture_fake is None or sample.forged_periods(sample.picture_fake):
             continue
         try:
-            *_, frame = itertools.islice(thin(read_frames(sample.path), 1), 2)
-        except (MediaError, OSError, ValueError):  # Unreadable videos are reported where they are scored.
+            file = cache() / "stills-v2" / sha256_of(sample.path) / f"{sample.path.stem[:100]}.jpg"
+            if not file.exists():
+                *_, frame = itertools.islice(thin(read_frames(sample.path), 1), 2)
+                with replacing(file) as scratch:
+                    Image.fromarray(frame.pixels()).save(scratch, quality=90)
+        except (MediaError, FileNotFoundError, ValueError):  # Unreadable videos are reported where they are scored.
             continue
-        file = cache() / "stills-v1" / f"{sha256_of(sample.path)}.jpg"
-        with replacing(file) as scratch:
-            Image.fromarray(frame.pixels()).save(scratch, quality=90)
         stills.append(replace(sample, path=file, collection="faces", fake=sample.picture_fake, sound_fake=None))
     return stills

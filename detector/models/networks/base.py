@@ -1,36 +1,64 @@
 """The one model interface, and the registry of architectures."""
 
 import pkgutil
+from typing import Any
 
-from torch import nn
+from torch import Tensor, nn
 
+from detector.analysis import SignalName
 from detector.errors import ModelError
 from detector.models.card import Card
 
 ARCHITECTURES = {
     "default": "detector.models.networks.default:DefaultNetwork",
+    "frame-mlp": "detector.models.networks.temporal_cnn:FrameMlp",
+    "lfcc-bilstm": "detector.models.networks.lfcc_bilstm:LfccBilstm",
+    "multimodal": "detector.models.networks.multimodal.network:Multimodal",
+    "resnet-gru": "detector.models.networks.resnet_gru:ResnetGru",
+    "temporal-cnn": "detector.models.networks.temporal_cnn:TemporalCnn",
+    "upsampling-cnn": "detector.models.networks.upsampling_cnn:UpsamplingCnn",
 }
 
 
 class Network(nn.Module):
-    """Built from `(inputs, signals, **options)`. It has these parts for each of its signals.
+    """Built from `(inputs, signals, **options)`. It has these parts, as layers or methods, for each of its signals.
 
-    face   face_encoder   (frames, size, size, 3) pixels -> (frames, 1 + width): a logit, then an embedding
-           face_temporal  (windows, frames, 1 + width) -> (windows,) logits
-    voice  voice          (1, samples) at 16 kHz -> (1,) logit and (1, frames) attention
+    face   face_encoder   (frames, size, size, 3) pixels -> (frames, width)
+           face_temporal  (windows, frames, width) -> (windows,) logits
+    voice  voice          (1, samples) at 16 kHz -> (1,) logit and, if it has any, (1, frames) attention
     image  image          (pictures, size, size, 3) pixels -> (pictures, 1) logits
+    sync   window         `faces` and `sound` of the same seconds, as above -> (1,) logit
 
-    Pixels are RGB in 0..255. A part that reads pixels has a `grid` layer, where Grad-CAM attaches. Parameters that
-    don't require gradients come from a pretrained backbone, and are not stored.
+    Pixels are RGB in 0..255. A part that reads pixels has a `grid` layer, where Grad-CAM attaches. If the inputs ask
+    for cues, those that could be measured come as keywords. Parameters that don't require gradients come from a
+    pretrained backbone, and are not stored.
     """
+
+    separate_parts: dict[str, SignalName] = {}
+    """Where the signals share no weights, each part's signal. A file then loads only what it needs."""
+
+    face_encoder: nn.Module
+    face_temporal: Any
+    image: nn.Module
+
+    def crop_logits(self, crops: Tensor, signal: SignalName) -> Tensor:
+        """(crops,): what each face or picture would get as a still."""
+        return self.image(crops)[:, 0] if signal == "image" else self.face_temporal(self.face_encoder(crops)[:, None])
+
+    def grid(self, signal: SignalName) -> nn.Module:
+        return (self.image if signal == "image" else self.face_encoder).get_submodule("grid")
 
     def trained_names(self) -> set[str]:
         """The entries of the state dictionary that a checkpoint holds."""
         return self.state_dict().keys() - {name for name, p in self.named_parameters() if not p.requires_grad}
 
 
-def build_network(card: Card) -> Network:
-    """With pretrained backbones, and everything else untrained."""
+def architecture_of(card: Card) -> type[Network]:
     if card.architecture not in ARCHITECTURES:
         raise ModelError(f"The architecture {card.architecture!r} is unknown to this version of Unseam.")
-    return pkgutil.resolve_name(ARCHITECTURES[card.architecture])(card.inputs, card.signals, **card.options)
+    return pkgutil.resolve_name(ARCHITECTURES[card.architecture])
+
+
+def build_network(card: Card) -> Network:
+    """With pretrained backbones, and everything else untrained."""
+    return architecture_of(card)(card.inputs, card.signals, **card.options)

@@ -10,6 +10,12 @@ from detector.models.networks.picture import PictureNetwork
 
 
 class DefaultNetwork(Network):
+    separate_parts = {"face_encoder": "face", "face_temporal": "face", "voice": "voice", "image": "image"}
+
+    face_encoder: FaceEncoder
+    face_temporal: TemporalPool
+    image: PictureNetwork
+
     def __init__(
         self, inputs: Inputs, signals: Sequence[SignalName], *, backbone: str, taps: Sequence[int], members: int
     ) -> None:

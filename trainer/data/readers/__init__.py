@@ -1,5 +1,7 @@
 """Read a dataset as it was downloaded. To add a layout, write a module with a `READER` and list it here."""
 
+import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from trainer.data.readers import (
@@ -8,6 +10,7 @@ from trainer.data.readers import (
     dfdc,
     faceforensics,
     fakeavceleb,
+    feature_tables,
     folders,
     in_the_wild,
     lav_df,
@@ -25,12 +28,19 @@ READERS = [
     celeb_df.READER,
     asvspoof.READER,
     in_the_wild.READER,
+    feature_tables.READER,
     folders.READER,
 ]
 
 
-def read_dataset(data: Path) -> list[Sample]:
-    """Only the dataset's own lists are read. Whether each file is there shows when it is used."""
+def read_dataset(data: Path, roots: Sequence[Path] = ()) -> list[Sample]:
+    """Only the dataset's own lists are read. With `roots`, it and all that it lists must lie under one of them."""
+    allowed = tuple(os.path.join(root.resolve(), "") for root in roots)
+    outside = (
+        f"lies outside the folders that the app may read ({', '.join(allowed)}): add its own to UNSEAM_DATA_ROOTS."
+    )
+    if roots and not os.path.join(data := data.resolve(), "").startswith(allowed):
+        raise DataError(f"{data} {outside}")
     if not data.exists():
         raise DataError(f"{data} does not exist.")
     reader = next((reader for reader in READERS if reader.recognises(data)), None)
@@ -44,4 +54,8 @@ def read_dataset(data: Path) -> list[Sample]:
         raise DataError(f"{data} looks like {reader.name}, but its metadata is damaged ({error!r}).") from error
     if not samples:
         raise DataError(f"{data} looks like {reader.name}, but it holds no labelled files.")
+    if roots and (
+        stray := next((s for s in samples if not (s.is_features or os.path.normpath(s.path).startswith(allowed))), None)
+    ):
+        raise DataError(f"{data} lists {stray.path}, which {outside}")
     return samples

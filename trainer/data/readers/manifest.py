@@ -8,6 +8,9 @@ from trainer.data.readers.reader import SPLITS, Reader, collection_of, look_up, 
 from trainer.data.sample import DataError, Periods, Sample
 
 LABELS = {"real": False, "0": False, "fake": True, "1": True}
+OWN_COLUMNS = set(
+    "path label video_fake audio_fake fake_periods dataset group source_repo source_path method terms split".split()
+)
 
 
 def _manifests(data: Path) -> list[Path]:
@@ -43,6 +46,7 @@ def _sample(row: dict[str, str], folder: Path, place: str) -> Sample:
         periods=_periods(row.get("fake_periods", ""), place),
         terms=row.get("terms", ""),
         split=look_up(row["split"], SPLITS, f"{place}: split") if row.get("split") else None,
+        extras=tuple((name, value) for name, value in row.items() if name and name not in OWN_COLUMNS),
     )
 
 

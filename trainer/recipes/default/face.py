@@ -17,13 +17,15 @@ from trainer.data.faces import FaceClip
 from trainer.loop import Task
 from trainer.metrics import auc
 from trainer.recipes.default.face_pairs import FacePairs
-from trainer.recipes.default.settings import Settings
+from trainer.recipes.default.settings import DefaultSettings
 
 LABEL_SMOOTHING = 0.04  # Some dataset fakes show an untouched face.
 
 
 class FaceTask(Task):
-    def __init__(self, encoder: FaceEncoder, clips: Sequence[FaceClip], inputs: Inputs, settings: Settings) -> None:
+    def __init__(
+        self, encoder: FaceEncoder, clips: Sequence[FaceClip], inputs: Inputs, settings: DefaultSettings
+    ) -> None:
         super().__init__()
         self.encoder = encoder
         self._inputs, self._settings = inputs, settings

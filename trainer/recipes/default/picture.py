@@ -15,13 +15,13 @@ from trainer.augment.pictures import degrade
 from trainer.cross_fitting import CrossFit, LeftOut
 from trainer.data.features import Featured, load_features
 from trainer.data.sample import Sample
-from trainer.recipes.default.settings import Settings
+from trainer.recipes.default.settings import DefaultSettings
 
 SCREENSHOT_EMPHASIS = 0.03  # Enough to clear them. With more, any sharp portrait looks generated.
 
 
 def picture_features(
-    network: PictureNetwork, samples: Sequence[Sample], inputs: Inputs, settings: Settings
+    network: PictureNetwork, samples: Sequence[Sample], inputs: Inputs, settings: DefaultSettings
 ) -> list[Featured]:
     runner = TorchRunner(network)
 
@@ -31,10 +31,12 @@ def picture_features(
             pixels = degrade(pixels[:, :: rng.choice([-1, 1])].copy(), rng)
         return [runner("features", inputs.crop_picture(pixels)[None])[0][0]]
 
-    return load_features(samples, "picture-features-v2", extract, settings.degraded_copies)
+    return load_features(samples, "picture-features-v3", extract, settings.degraded_copies)
 
 
-def fit_picture_head(head: nn.Linear, items: Sequence[Featured], settings: Settings, by_group: bool = False) -> LeftOut:
+def fit_picture_head(
+    head: nn.Linear, items: Sequence[Featured], settings: DefaultSettings, by_group: bool = False
+) -> LeftOut:
     def emphasis(sample: Sample) -> float:
         return 1.0 if sample.collection == "images" else SCREENSHOT_EMPHASIS
 

@@ -21,22 +21,26 @@ from trainer.data.faces import load_face_clips
 from trainer.data.sample import DataError, Sample
 from trainer.data.splits import stable_hash
 from trainer.data.stills import video_stills
-from trainer.evaluation import Examined, results_of
-from trainer.loop import Schedule, fit
+from trainer.evaluation import results_of
+from trainer.examining import Examined, facts_of
+from trainer.loop import fit
 from trainer.recipes.default.face import FaceTask, encode
 from trainer.recipes.default.picture import fit_picture_head, picture_features
-from trainer.recipes.default.settings import Settings
-from trainer.recipes.default.temporal import TemporalTask
-from trainer.recipes.default.voice import AttentionTask, speech_features
-from trainer.recipes.recipe import Recipe, Trained
+from trainer.recipes.default.settings import DefaultSettings
+from trainer.recipes.default.temporal import WINDOWS_PER_CLASS, TemporalTask
+from trainer.recipes.default.voice import BATCH, AttentionTask, speech_features
+from trainer.recipes.trained import Trained
+from trainer.schedule import Schedule
+from trainer.scores import score_table
 
 BACKBONE = "vit_small_patch14_dinov2.lvd142m"
 TAPS = (4, 6, 8)
 MIN_GROUPS_PER_CLASS = 2  # Or no fold could be left out.
 FACE_CROPS_ONE_IN = 8
+AVERAGED_SHARE = 0.15  # The weights kept are a moving average over about this much of the run.
 
 
-def train(samples: Sequence[Sample], settings: Settings, folder: Path) -> Trained:
+def train(samples: Sequence[Sample], settings: DefaultSettings, folder: Path) -> Trained:
     torch.manual_seed(settings.seed)
     training = [sample for sample in samples if sample.role == "train"]
     card = Card(
@@ -52,8 +56,14 @@ def train(samples: Sequence[Sample], settings: Settings, folder: Path) -> Traine
     if "image" in card.signals:
         by_source, by_group = _train_picture(network, training, card.inputs, settings)
         left_out += by_source
-        results = [result for result in results_of(by_group, Calibration(), "holdout") if result.signal]
-    return Trained(network, card, left_out, results)
+        results = [result for result in results_of(score_table(by_group, Calibration()), "holdout") if result.signal]
+    return Trained(network, card, training, left_out, results)
+
+
+def _schedule(settings: DefaultSettings, steps: int, batch_size: int) -> Schedule:
+    decay = max(0.0, 1 - 1 / (AVERAGED_SHARE * settings.epochs * steps))
+    shared = settings.model_dump(include={"epochs", "seed", "devices", "machines"})
+    return Schedule(steps_per_epoch=steps, batch_size=batch_size, ema_decay=decay, **shared)
 
 
 def _teachable_signals(training: Sequence[Sample]) -> list[SignalName]:
@@ -68,33 +78,34 @@ def _teachable_signals(training: Sequence[Sample]) -> list[SignalName]:
     }
     if not any(teachable.values()):
         raise DataError("There is too little to train on: give at least two genuine and two fake files of one kind.")
-    return [signal for signal in SIGNALS if teachable[signal]]
+    return [signal for signal in SIGNALS if teachable.get(signal)]
 
 
 def _train_face(
-    network: DefaultNetwork, samples: Sequence[Sample], inputs: Inputs, settings: Settings, folder: Path
+    network: DefaultNetwork, samples: Sequence[Sample], inputs: Inputs, settings: DefaultSettings, folder: Path
 ) -> None:
     # Without genuine studio portraits among the faces, a well-lit face would come to mean a generated one.
     wanted = [s for s in samples if s.collection in ("video", "faces") or (s.collection == "images" and not s.fake)]
     clips, encoder = load_face_clips(wanted, inputs.face_rate_hz), network.face_encoder
     task = FaceTask(encoder, clips, inputs, settings)
     task.measure_statistics(2)
-    fit(task, Schedule(settings.epochs, settings.face_steps, mixed_precision=True), folder / "face", show_progress=True)
+    schedule = _schedule(settings, settings.face_steps, 2 * settings.face_pairs)
+    fit(task, replace(schedule, mixed_precision=True), folder / "face")
     with TorchRunner(encoder).fast_precision():
         task.measure_statistics(min(20, settings.face_steps))
         videos = [(c.sample, encode(encoder, c, inputs).cpu()) for c in clips if c.sample.collection == "video"]
     temporal = TemporalTask(network.face_temporal, videos, inputs, settings.seed)
     if temporal.has_data:
-        fit(temporal, Schedule(settings.epochs, settings.temporal_steps), folder / "temporal")
+        fit(temporal, _schedule(settings, settings.temporal_steps, 2 * WINDOWS_PER_CLASS), folder / "temporal")
 
 
 def _train_voice(
-    network: DefaultNetwork, training: Sequence[Sample], settings: Settings, folder: Path
+    network: DefaultNetwork, training: Sequence[Sample], settings: DefaultSettings, folder: Path
 ) -> list[Examined]:
     items = speech_features(network.voice, [s for s in training if s.sound_fake is not None], settings)
     folds, head = CrossFit(items, [bool(item.sample.sound_fake) for item in items], settings.folds), network.voice.head
     task = AttentionTask(head, folds, settings)
-    fit(task, Schedule(settings.epochs, settings.attention_steps), folder / "voice", show_progress=True)
+    fit(task, _schedule(settings, settings.attention_steps, BATCH), folder / "voice")
     head.to(best_device())
     folds.solve(task.pool, settings.voice_penalty, head.weight, head.bias)
     as_speech = [replace(item.sample, fake=bool(item.sample.sound_fake), picture_fake=None) for item in items]
@@ -102,7 +113,7 @@ def _train_voice(
 
 
 def _train_picture(
-    network: DefaultNetwork, training: Sequence[Sample], inputs: Inputs, settings: Settings
+    network: DefaultNetwork, training: Sequence[Sample], inputs: Inputs, settings: DefaultSettings
 ) -> tuple[list[Examined], list[Examined]]:
     """The pictures as scored with their source left out, and with only their group left out."""
     pictures = [sample for sample in training if sample.collection == "images"]
@@ -120,7 +131,4 @@ def _as_examined(samples: Sequence[Sample], logits: LeftOut, signal: SignalName)
         subject = Subject(signal=signal, readings=[Reading(0, 0, logit) for logit in logits[sample.path]])
         return Readings(kind="audio" if signal == "voice" else "image", subjects=[subject])
 
-    return [Examined(sample, readings(sample)) for sample in samples if sample.path in logits]
-
-
-RECIPE = Recipe(Settings, train)
+    return [Examined(facts_of(sample, "validation"), readings(sample)) for sample in samples if sample.path in logits]

@@ -19,7 +19,7 @@ from trainer.cross_fitting import CrossFit
 from trainer.data.features import Featured, load_features
 from trainer.data.sample import Sample
 from trainer.loop import Task
-from trainer.recipes.default.settings import Settings
+from trainer.recipes.default.settings import DefaultSettings
 
 MAX_WINDOWS = 4  # Of each file.
 TRAINING_FRAMES = 128
@@ -28,7 +28,7 @@ PROVISIONAL_PENALTY = 0.05
 FILES_FOR_STATISTICS = 200
 
 
-def speech_features(network: VoiceNetwork, samples: Sequence[Sample], settings: Settings) -> list[Featured]:
+def speech_features(network: VoiceNetwork, samples: Sequence[Sample], settings: DefaultSettings) -> list[Featured]:
     runner = TorchRunner(network)
 
     def extract(sample: Sample, rng: Generator | None) -> list[Floats]:
@@ -37,13 +37,13 @@ def speech_features(network: VoiceNetwork, samples: Sequence[Sample], settings: 
         windows = [window.samples for part in parts or [sound] for window in speech_windows(part)][:MAX_WINDOWS]
         return [runner("features", (degrade_speech(w, rng) if rng else w)[None])[0][0] for w in windows]
 
-    return load_features(samples, "speech-features-v1", extract, settings.degraded_copies)
+    return load_features(samples, "speech-features-v2", extract, settings.degraded_copies)
 
 
 class AttentionTask(Task):
     """Learns the attention beside a provisional linear layer, which `CrossFit.solve` then replaces."""
 
-    def __init__(self, head: AttentivePool, folds: CrossFit, settings: Settings) -> None:
+    def __init__(self, head: AttentivePool, folds: CrossFit, settings: DefaultSettings) -> None:
         super().__init__()
         self.head, self._folds, self._settings = head, folds, settings
         some = folds.items[:: max(1, len(folds.items) // FILES_FOR_STATISTICS)]
@@ -66,7 +66,7 @@ class AttentionTask(Task):
         rng, folds, windows = np.random.default_rng([self._settings.seed, step]), self._folds, []
         chosen = rng.choice(len(folds.items), BATCH, p=folds.shares)
         for item in (folds.items[index] for index in chosen):
-            window = item.window(int(rng.integers(item.windows)), int(rng.integers(len(item.files))))
+            window = item.window(int(rng.integers(item.windows)), int(rng.integers(item.copies)))
             windows.append(window[(rng.integers(len(window)) + np.arange(TRAINING_FRAMES)) % len(window)])
         return tuple(map(torch.from_numpy, (np.stack(windows), folds.labels[chosen], folds.member_weights[chosen])))
 

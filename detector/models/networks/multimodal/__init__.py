@@ -1,0 +1,1 @@
+"""The `multimodal` architecture: picture, sound and measurements, joined by a transformer."""

@@ -1,0 +1,85 @@
+"""Save several models as one, calibrated on files that none of them was trained on."""
+
+import shutil
+import tempfile
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+from detector.analysis import SIGNALS
+from detector.errors import ModelError
+from detector.models.card import ENSEMBLE, MEMBERS_FOLDER, Card
+from detector.models.model import load_model
+from detector.models.registry import CARD_FILE, Checkpoint, check_new_name, find_checkpoint, save_card
+from detector.scoring.fusion import fuse
+from detector.scoring.judging import pooled
+from detector.storage import home, sha256_of
+from trainer.calibration import calibrate
+from trainer.data.readers import read_dataset
+from trainer.data.splits import assign_roles
+from trainer.data.stills import video_stills
+from trainer.examining import Examined, can_judge, examine
+from trainer.publishing import publish, write_results
+from trainer.scores import examined_of, score_table, stored_scores
+
+
+def save_ensemble(name: str, models: list[str], data: Path | None = None) -> Path:
+    """From the members' stored scores, or else from the validation and test files of `data`."""
+    check_new_name(name)
+    members = [find_checkpoint(model) for model in models]
+    if len({member.name for member in members}) < max(2, len(members)):
+        raise ModelError("An ensemble needs two or more models, each named once.")
+    if nested := [member.name for member in members if member.card.architecture == ENSEMBLE]:
+        raise ModelError(f"{nested[0]} is an ensemble itself: name its members instead.")
+    home().mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=home()) as scratch:
+        card = _copy_members(members, folder := Path(scratch) / name)
+        examined = _examined(data, folder) if data else _from_stored_scores(members)
+        calibration = calibrate([item for item in examined if item.facts.role == "validation"])
+        card = card.model_copy(update={"calibration": calibration})
+        write_results(name, card, score_table(examined, calibration), folder)
+        return publish(name, folder)
+
+
+def _copy_members(members: Sequence[Checkpoint], folder: Path) -> Card:
+    """Copies, so that replacing a member later doesn't change the ensemble."""
+    cards = [f"{MEMBERS_FOLDER}/{member.name}/{CARD_FILE}" for member in members]
+    for member in members:
+        (copy := folder / MEMBERS_FOLDER / member.name).mkdir(parents=True)
+        for file in (*member.verified_weights(), member.folder / CARD_FILE):
+            shutil.copyfile(file, copy / file.name)
+    sources = sorted((source for member in members for source in member.card.sources), key=lambda s: (s.name, s.files))
+    card = Card(
+        architecture=ENSEMBLE,
+        options={"members": [member.name for member in members]},
+        inputs=next((member for member in members if "face" in member.card.signals), members[0]).card.inputs,
+        signals=[signal for signal in SIGNALS if any(signal in member.card.signals for member in members)],
+        weights={card: sha256_of(folder / card) for card in cards},
+        parameters=sum(member.card.parameters for member in members),
+        trained_parameters=sum(member.card.trained_parameters for member in members),
+        sources=list({source.name: source for source in sources}.values()),
+    )
+    save_card(card, folder)
+    return card
+
+
+def _examined(data: Path, folder: Path) -> list[Examined]:
+    model, samples, examined = load_model(str(folder)), assign_roles(read_dataset(data)), []
+    for role in ("validation", "test"):
+        chosen = [sample for sample in samples if sample.role == role]
+        examined += examine(chosen + video_stills(chosen), model, role)
+    return examined
+
+
+def _from_stored_scores(members: Sequence[Checkpoint]) -> list[Examined]:
+    """The files that every member who can judge them has scored, in the same role."""
+    scored = defaultdict(list)
+    for member in members:
+        for item in examined_of(stored_scores(member.folder).drop_duplicates(["sha256", "kind", "role"])):
+            signals = fuse(item.readings, member.card.calibration)["signals"]
+            scored[item.facts.sha256, item.readings.kind, item.facts.role].append((item.facts, signals))
+    return [
+        Examined(own[0][0], pooled(kind, [signals for _, signals in own]))
+        for (_, kind, _), own in scored.items()
+        if len(own) == sum(can_judge(member.card.signals, kind) for member in members)
+    ]

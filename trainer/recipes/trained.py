@@ -1,0 +1,21 @@
+"""What a recipe hands back. Calibration, evaluation and saving are the same for all."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from torch import Tensor
+
+from detector.models.card import Card, Result
+from detector.models.networks.base import Network
+from trainer.data.sample import Sample
+from trainer.examining import Examined
+
+
+@dataclass(frozen=True)
+class Trained:
+    network: Network
+    card: Card
+    samples: Sequence[Sample]  # What it learnt from.
+    left_out: list[Examined] = field(default_factory=list)  # Training files, scored without their own source.
+    results: list[Result] = field(default_factory=list)
+    int8: dict[str, tuple[Tensor, Tensor]] = field(default_factory=dict)  # Weights to store as integers and scales.

@@ -1,0 +1,115 @@
+"""What a run does: audit, the recipe, calibration, the test, and saving it all."""
+
+import contextlib
+import functools
+import logging
+import os
+import shutil
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import torch
+
+from detector.errors import UnseamError
+from detector.models.card import Calibration, Source
+from detector.models.model import load_model
+from detector.models.weights import save_checkpoint
+from trainer.audit import audit, audit_text
+from trainer.calibration import calibrate
+from trainer.data.readers import read_dataset
+from trainer.data.sample import Sample
+from trainer.data.splits import assign_roles, with_validation
+from trainer.data.stills import video_stills
+from trainer.examining import COLLECTION_KINDS, can_judge, examine
+from trainer.history import HISTORY_FILE, history_of
+from trainer.plots import save_plots
+from trainer.publishing import publish, write_results
+from trainer.recipes import recipe_named
+from trainer.recipes.trained import Trained
+from trainer.runs import Run, is_chief
+from trainer.scores import SCORES_FILE, score_table
+from trainer.tracking import listener
+
+log = logging.getLogger(__name__)
+
+
+def execute(run: Run) -> Path | None:
+    """The new model's folder, in the chief process. An interrupted run goes on from its last checkpoint."""
+    request = run.request
+    recipe = recipe_named(request.recipe)
+    with _reporting(run) if is_chief() else contextlib.nullcontext():
+        samples = assign_roles(read_dataset(Path(request.data)))
+        samples = samples if recipe.cross_validates else with_validation(samples)
+        if is_chief() and not (audited := run.folder / "audit.json").exists():
+            log.info("%s\n", audit_text(found := audit(samples)))
+            audited.write_bytes(found.model_dump_json().encode())
+        given = [sample for sample in samples if sample.role in ("train", "validation")]
+        trained = recipe.train(given, recipe.settings_from(request.settings), run.folder)
+        return _finish(run, trained, samples) if is_chief() else None
+
+
+@contextlib.contextmanager
+def _reporting(run: Run) -> Iterator[None]:
+    """Keep the run's state and log up to date, and record why it failed."""
+    report = functools.partial(run.report_process, os.getpid(), status="running")
+    handler, logger = (
+        logging.FileHandler(run.log_file, encoding="utf-8", errors="replace"),
+        logging.getLogger("trainer"),
+    )
+    logger.addHandler(handler)
+    logger.setLevel(logging.DEBUG)
+    token = listener.set(lambda stage, fraction: report(stage=stage, fraction=fraction))
+    report(stage="Reading the dataset")
+    try:
+        yield
+    except Exception as error:
+        run.report(status="failed", error=_cause(error))
+        raise
+    finally:
+        listener.reset(token)
+        logger.removeHandler(handler)
+        handler.close()
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, UnseamError | OSError):
+        return str(error)
+    if isinstance(error, MemoryError | torch.OutOfMemoryError):
+        return "Memory ran out: start a run with a smaller micro_batch or batch."
+    return f"Unseam met an unexpected {type(error).__name__} ({error}). The log has the details."
+
+
+def _finish(run: Run, trained: Trained, samples: Sequence[Sample]) -> Path:
+    """Scores come from the saved checkpoint, through the same code as a user's file."""
+    folder, signals = run.folder / "model", trained.card.signals
+    samples = [sample for sample in samples if can_judge(signals, COLLECTION_KINDS[sample.collection])]
+    facts = {
+        "training": run.request.model_dump(include={"recipe", "settings"}),
+        "sources": _sources(trained.samples),
+    }
+    card = save_checkpoint(trained.network, trained.card.model_copy(update=facts), folder, trained.int8)
+    model = load_model(str(folder))
+    by_role = {role: [s for s in samples if s.role == role] for role in ("validation", "holdout", "test")}
+    for role in ("validation", "test") if can_judge(signals, "image") else ():
+        by_role[role] += video_stills(by_role[role])
+    examined = [item for role, members in by_role.items() for item in examine(members, model, role)]
+    calibration = calibrate([*(item for item in examined if item.facts.role == "validation"), *trained.left_out])
+    if samples[0].is_features:  # They were extracted elsewhere, so their thresholds say nothing of recordings.
+        calibration = Calibration(lines=calibration.lines)
+    table, history = score_table([*examined, *trained.left_out], calibration), history_of(run.folder)
+    history.to_parquet(folder / HISTORY_FILE)
+    write_results(run.name, card.model_copy(update={"calibration": calibration}), table, folder, trained.results)
+    shutil.copy(folder / SCORES_FILE, run.folder)
+    save_plots(history, table[table["role"] == "test"], run.folder)
+    return publish(run.name, folder)
+
+
+def _sources(samples: Sequence[Sample]) -> list[Source]:
+    by_dataset = defaultdict(list)
+    for sample in set(samples):
+        by_dataset[sample.dataset].append(sample.terms)
+    return [
+        Source(name=name, files=len(terms), terms=sorted(set(terms) - {""}))
+        for name, terms in sorted(by_dataset.items())
+    ]
