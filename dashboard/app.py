@@ -1,4 +1,4 @@
-"""Build and launch the Gradio app."""
+"""Build and launch the Gradio app, with the API beside it."""
 
 import functools
 import os
@@ -6,55 +6,90 @@ import tempfile
 from typing import Any
 
 import gradio as gr
+from starlette.middleware import Middleware
+from starlette.responses import RedirectResponse
+from starlette.routing import Mount, Route
 
-from dashboard.inspect.layout import html
-from dashboard.inspect.tab import InspectTab
+from dashboard.access import LOOPBACK, check_binding
+from dashboard.api import build_api
+from dashboard.erasing import UPLOADS_PREFIX
+from dashboard.guard import Guard
 from dashboard.pages import STATIC, render
-from dashboard.workers import warming_up
+from dashboard.tabs.batch import BatchTab
+from dashboard.tabs.inspect import InspectTab
+from dashboard.tabs.models import ModelsTab
+from dashboard.tabs.review import ReviewTab
+from dashboard.tabs.train import TrainTab
+from dashboard.widgets import html, on
+from dashboard.workers import intake, warming_up
 from detector.errors import UnseamError
 from detector.media.limits import MAX_BYTES
 from detector.storage import ASSETS
 
 LOGO = ASSETS / "logo.svg"
 HOUR_S = 3600
+REFRESH_S = 1.0
 
 
 @functools.cache
 def _upload_folder() -> tempfile.TemporaryDirectory[str]:
     """Only this user can read it, and it goes when the app stops. Gradio's own is shared, and outlives the app."""
-    return tempfile.TemporaryDirectory(prefix="unseam-", ignore_cleanup_errors=True)
+    return tempfile.TemporaryDirectory(prefix=UPLOADS_PREFIX, ignore_cleanup_errors=True)
 
 
 def build() -> gr.Blocks:
     """Starts no process and loads no model."""
     os.environ["GRADIO_TEMP_DIR"] = _upload_folder().name
     with gr.Blocks(title="Unseam", fill_width=True, delete_cache=(HOUR_S, 24 * HOUR_S)) as app:
-        html(render("header", logo=LOGO.read_text(encoding="utf-8")))
-        InspectTab(app)
+        html(render("header", logo=LOGO.read_text(encoding="utf-8")), "header")
+        timers = {name: gr.Timer(REFRESH_S, active=False) for name in ("Batch", "Train")}  # Each runs only in its tab.
+        with gr.Tabs(elem_id="sections") as sections:
+            with gr.Tab("Inspect") as tab:
+                InspectTab(app, tab)
+            with gr.Tab("Batch") as tab:
+                batch = BatchTab(tab, timers["Batch"])
+            with gr.Tab("Review", id="review") as tab:
+                review = ReviewTab(app, tab)
+            with gr.Tab("Train") as tab:
+                TrainTab(tab, timers["Train"])
+            with gr.Tab("Models") as tab:
+                ModelsTab(tab)
+
+        def run_timers(chosen: gr.SelectData) -> list[gr.Timer]:
+            return [gr.Timer(active=name == chosen.value) for name in timers]
+
+        on([sections.select], run_timers, [], list(timers.values()))
+        on([batch.listing.click], lambda: gr.Tabs(selected="review"), [], [sections])
+        on([batch.listing.click], review.open_clicked, review.inputs, review.outputs)
     return app
 
 
-def launch(app: gr.Blocks, **options: Any) -> None:
-    """Serve on loopback until interrupted, loading the model meanwhile."""
+def launch(app: gr.Blocks, host: str = LOOPBACK, port: int | None = None) -> None:
+    """Serve until interrupted, loading the model and working through the queue meanwhile."""
     try:
+        check_binding(host)
         warming_up()
+        intake()
     except UnseamError as error:
         raise SystemExit(str(error)) from error
     fonts: Any = {"font": ["system-ui", "sans-serif"], "font_mono": ["ui-monospace", "monospace"]}
     theme = gr.themes.Base(primary_hue="blue", neutral_hue="slate", **fonts).set(
         body_background_fill="#f6f7f9", body_background_fill_dark="#0e131b", block_background_fill_dark="#171e29"
     )
+    scripts = "".join((STATIC / name).read_text(encoding="utf-8") for name in ("moment.js", "keys.js"))
+    routes = [Mount("/v1", build_api()), Route("/docs", RedirectResponse("v1/docs"))]
     app.launch(
-        server_name="127.0.0.1",
+        server_name=host,
+        server_port=port,
         share=False,
+        app_kwargs={"routes": routes, "middleware": [Middleware(Guard, host)]},
         theme=theme,
         css_paths=[STATIC / "style.css", STATIC / "app.css"],
-        head=f"<script>{(STATIC / 'moment.js').read_text(encoding='utf-8')}</script>",
+        head=f"<script>{scripts}</script>",
         favicon_path=LOGO,
         max_file_size=MAX_BYTES,
         footer_links=["settings"],
         run_history=False,
         enable_monitoring=False,
         ssr_mode=False,
-        **options,
     )

@@ -8,19 +8,15 @@ from dashboard.panels.panel import Panel
 from dashboard.workers import measuring_worker, model_worker
 from detector.analysis import Analysis
 from detector.jobs.job import Job, Result
-from detector.jobs.tasks import analyze_file
 
 
 class Inspection:
-    def __init__(self, path: Path, model: str) -> None:
-        self.path, self.model = path, model
+    def __init__(self, path: Path, model: str, name: str) -> None:
+        self.path, self.model, self.name = path, model, name
         self.closed = False
         self.analysis: Analysis | None = None
         self._jobs: list[Job[Any]] = []
         self._measurements: dict[str, Job[Any]] = {}
-
-    def analyze(self) -> Job[Analysis]:
-        return self.start(analyze_file, True, path=str(self.path), model=self.model, evidence=False)
 
     def measure(self, panel: Panel[Result], **more: Any) -> Job[Result]:
         """Started once, and again only after a failure or for `more` arguments."""

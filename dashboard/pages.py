@@ -1,7 +1,7 @@
 """HTML from templates. Everything put into one is escaped, so users' text stays text."""
 
 import functools
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import Any
 
 import jinja2
@@ -21,6 +21,7 @@ def _templates() -> jinja2.Environment:
     )
     environment.globals["wording"] = wording
     environment.filters |= {"clock": wording.clock, "score": wording.score_text, "percent": "{:.0%}".format}
+    environment.filters |= {"when": "{:%Y-%m-%d %H:%M} UTC".format, "span": wording.duration_text}
     return environment
 
 
@@ -28,11 +29,14 @@ def render(template: str, **values: Any) -> str:
     return _templates().get_template(f"{template}.html").render(values)
 
 
-def verdict_card(analysis: Analysis, card: Card) -> str:
-    name = PurePath(analysis.path).name
-    return render("verdict", analysis=analysis, name=name, result=error_rates(analysis, card), listed=LISTED)
+def verdict_card(analysis: Analysis, card: Card | None, name: str) -> str:
+    return render("verdict", analysis=analysis, name=name, result=card and error_rates(analysis, card), listed=LISTED)
+
+
+def unseen_results(card: Card) -> list[Result]:
+    """The model's record on each kind of file, from sources that neither training nor tuning saw."""
+    return [result for result in card.results if (result.signal, result.role) == (None, "test")]
 
 
 def error_rates(analysis: Analysis, card: Card) -> Result | None:
-    """The model's record on this kind of file, from sources that neither training nor tuning saw."""
-    return next((r for r in card.results if (r.kind, r.signal, r.role) == (analysis.kind, None, "test")), None)
+    return next((result for result in unseen_results(card) if result.kind == analysis.kind), None)

@@ -1,6 +1,7 @@
 """The plain words for a result, shared by every interface."""
 
-from detector.analysis import Analysis, Kind, Segment, SignalName, Track, Verdict
+from detector.analysis import SHORT_VERDICTS as SHORT_VERDICTS
+from detector.analysis import Analysis, Kind, Segment, Signal, SignalName, Track, Verdict
 from detector.models.card import Card
 
 VERDICTS: dict[Verdict, str] = {
@@ -14,6 +15,15 @@ SIGNALS: dict[SignalName, str] = {
     "voice": "Voice",
     "image": "Generated picture",
     "sync": "Face with voice",
+}
+UNITS_S = {"days": 86_400, "h": 3600, "min": 60, "s": 1}
+FINDINGS = {"genuine": "Genuine", "manipulated": "Manipulated", "cant_tell": "Can't tell"}
+STATUSES = {
+    "unqueued": "Not queued",
+    "waiting": "Waiting for review",
+    "second_opinion": "Needs a second opinion",
+    "disputed": "Reviewers disagree",
+    "settled": "Settled",
 }
 KINDS: dict[Kind, str] = {"video": "videos", "image": "pictures", "audio": "recordings"}
 
@@ -56,6 +66,16 @@ def calibration_text(card: Card) -> str:
     if kinds := [KINDS[kind] for kind in KINDS if kind in card.calibration.thresholds]:
         return f"It is calibrated for {', '.join(kinds)}."
     return "It is uncalibrated for lack of validation files, so it will always answer “inconclusive”."
+
+
+def shown_signals(analysis: Analysis) -> dict[SignalName, Signal]:
+    """`sync` needs a face and a voice, so without both it has nothing to add."""
+    both = analysis.signals["face"].score is not None and analysis.signals["voice"].score is not None
+    return {name: signal for name, signal in analysis.signals.items() if both or name != "sync" or signal.score}
+
+
+def duration_text(seconds: float) -> str:
+    return next(f"{seconds / size:.0f} {unit}" for unit, size in UNITS_S.items() if seconds >= 2 * size or size == 1)
 
 
 def leading_signal(analysis: Analysis) -> SignalName | None:

@@ -2,11 +2,15 @@
 
 import atexit
 import functools
+from typing import TYPE_CHECKING
 
 from detector.jobs.job import Job
 from detector.jobs.runner import JobRunner
 from detector.jobs.tasks import warm_up
 from detector.models.registry import active_model
+
+if TYPE_CHECKING:
+    from detector.jobs.intake import Intake
 
 
 @functools.cache
@@ -22,8 +26,23 @@ def measuring_worker() -> JobRunner:
 
 
 @functools.cache
+def research_worker() -> JobRunner:
+    """For audits, ensembles and learning from reviews, which take minutes."""
+    return _closed_at_exit(JobRunner())
+
+
+@functools.cache
 def warming_up() -> Job[None]:
     return model_worker().submit(warm_up, model=active_model())
+
+
+@functools.cache
+def intake() -> "Intake":
+    from detector.jobs.intake import Intake
+
+    started = Intake(model_worker())
+    atexit.register(started.close)
+    return started
 
 
 def _closed_at_exit(runner: JobRunner) -> JobRunner:

@@ -9,6 +9,12 @@ SignalName = Literal["face", "voice", "image", "sync"]
 Verdict = Literal["likely_fake", "inconclusive", "little_evidence", "not_assessed"]
 
 SIGNALS: tuple[SignalName, ...] = ("face", "voice", "image", "sync")
+SHORT_VERDICTS: dict[Verdict, str] = {
+    "little_evidence": "Little evidence",
+    "inconclusive": "Inconclusive",
+    "likely_fake": "Strong signs",
+    "not_assessed": "Not assessed",
+}
 
 
 class Signal(Record):

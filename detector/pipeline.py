@@ -32,8 +32,10 @@ def analyze(
     analysis = Analysis(
         path=os.fspath(path), sha256=sha256, model=loaded.checkpoint.stamp, provenance=read_provenance(file), **fused
     )
-    if evidence:
-        from detector.measures.summary import summarise_evidence
+    return with_evidence(analysis, progress) if evidence else analysis
 
-        return analysis.model_copy(update={"evidence": summarise_evidence(analysis, progress)})
-    return analysis
+
+def with_evidence(analysis: Analysis, progress: Progress) -> Analysis:
+    from detector.measures.summary import summarise_evidence
+
+    return analysis.model_copy(update={"evidence": summarise_evidence(analysis, progress)})

@@ -23,11 +23,12 @@ expect.set_options(timeout=120_000)
 
 
 @contextlib.contextmanager
-def running_app():
-    """Yields the address and the process."""
+def running_app(*arguments):
+    """Yields the address and the process. With `arguments`, it is that `unseam` command and not `gradio app.py`."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     command = [Path(sys.executable).with_name("gradio"), "app.py"]
+    command = [command[0].with_name("unseam"), *arguments, f"--port={port}"] if arguments else command
     environment = os.environ | {"GRADIO_SERVER_PORT": str(port)}
     with subprocess.Popen(command, cwd=ROOT, env=environment, start_new_session=True) as process:
         try:
@@ -39,6 +40,15 @@ def running_app():
             yield f"http://127.0.0.1:{port}", process
         finally:
             os.killpg(process.pid, signal.SIGKILL)  # The `gradio` command doesn't pass signals on to the server.
+
+
+def open_tab(page, name):
+    page.get_by_role("tab", name=name, exact=True).click()
+
+
+def choose(page, label, option):
+    page.get_by_label(label, exact=True).click()
+    page.get_by_role("option", name=option).first.click()
 
 
 @contextlib.contextmanager

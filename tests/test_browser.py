@@ -41,12 +41,12 @@ def test_from_upload_to_evidence(page, example_video):
     expect(page.locator("#heatmap")).to_contain_text("Grad-CAM")
     expect(page.locator("#plot-attention image")).to_be_visible()
     expect(page.locator("[data-panel=blinks]")).to_contain_text("0 blinks")
-    page.wait_for_function("document.getElementById('player').duration > 8")
+    page.wait_for_function("document.querySelector('.player').duration > 8")
 
     area = page.locator("#timeline .nsewdrag")
     area.click(position={"x": area.bounding_box()["width"] * 1.5 / example_video.duration_s, "y": 100})
     page.wait_for_function("Math.abs(document.querySelector('.moment').dataset.shown - 1.5) < 0.1")
-    assert page.evaluate("document.getElementById('player').currentTime") == pytest.approx(1.5, abs=0.1)
+    assert page.evaluate("document.querySelector('.player').currentTime") == pytest.approx(1.5, abs=0.1)
     page.get_by_label("Occlusion").check()
     expect(page.locator(".moment")).to_have_attribute("data-method", "occlusion")
 
@@ -56,7 +56,7 @@ def test_each_person_s_pulse_is_shown_for_a_format_that_browsers_cannot_play(pag
     frames = map(np.hstack, zip(with_pulse(hopper(), 66, times_s), with_pulse(astronaut(), 96, times_s), strict=True))
     upload(page, write_video(tmp_path / "pair.avi", frames, 15))
     wait_for_evidence(page)
-    page.wait_for_function("document.getElementById('player').videoWidth == 800")
+    page.wait_for_function("document.querySelector('.player').videoWidth == 800")
     for person, bpm in (("Person 1", 66), ("Person 2", 96)):
         page.get_by_label("Showing").click()
         page.get_by_role("option", name=person).click()

@@ -9,7 +9,7 @@ from scipy import optimize, stats
 from detector.analysis import Kind, Thresholds
 from detector.arrays import Floats
 from detector.models.card import Calibration, Line, Scale
-from detector.scoring.fusion import average, fuse, log_ratios, scale_of
+from detector.scoring.fusion import fuse, log_ratios, scale_of
 from trainer.data.drawing import balanced_shares
 from trainer.examining import Examined, Facts
 
@@ -20,11 +20,26 @@ FALSE_ALARM_CONFIDENCE = 0.9
 MISS_CONFIDENCE = 0.6
 MIN_PER_CLASS = 10
 EVEN_ODDS = 0.5
+REVIEWS_FOR_HALF = 20  # With this many of a class, they weigh as much as all the validation files of it.
 
 
-def calibrate(examined: Sequence[Examined]) -> Calibration:
-    """A scale or kind with too few files is left out, and such files are then always inconclusive."""
-    lines = {scale: line for scale, rows in _rows_by_scale(examined).items() if (line := _fit_line(rows))}
+def calibrate(examined: Sequence[Examined], reviewed: Sequence[Examined] = ()) -> Calibration:
+    """A scale or kind with too few files is left out, and such files are then always inconclusive.
+
+    `reviewed` files are the user's own, so they weigh more. But the queue passes on only files that scored high, so
+    they can make a threshold more cautious and never bolder than all the files together would.
+    """
+    own = _rows_by_scale(reviewed)
+    rows = _rows_by_scale([*examined, *reviewed])
+    lines = {scale: line for scale in rows if (line := _fit_line(rows[scale], len(own.get(scale, ()))))}
+    thresholds, for_reviewed = _thresholds([*examined, *reviewed], lines), _thresholds(reviewed, lines)
+    for kind in thresholds.keys() & for_reviewed.keys():
+        both = thresholds[kind], for_reviewed[kind]
+        thresholds[kind] = Thresholds(lower=min(t.lower for t in both), upper=max(t.upper for t in both))
+    return Calibration(lines=lines, thresholds=thresholds)
+
+
+def _thresholds(examined: Sequence[Examined], lines: dict[Scale, Line]) -> dict[Kind, Thresholds]:
     scores: dict[Kind, dict[bool, list[float]]] = defaultdict(lambda: {False: [], True: []})
     unscaled: set[Kind] = set()
     for item in examined:
@@ -34,7 +49,7 @@ def calibrate(examined: Sequence[Examined]) -> Calibration:
         if (score := fuse(item.readings, Calibration(lines=lines))["score"]) is not None:
             scores[kind][item.facts.fake].append(score)
     found = {kind: choose_thresholds(by_class[False], by_class[True]) for kind, by_class in scores.items()}
-    return Calibration(lines=lines, thresholds={k: t for k, t in found.items() if t and k not in unscaled})
+    return {kind: limits for kind, limits in found.items() if limits and kind not in unscaled}
 
 
 def choose_thresholds(genuine: Sequence[float], fake: Sequence[float]) -> Thresholds | None:
@@ -66,17 +81,24 @@ def _rows_by_scale(examined: Sequence[Examined]) -> dict[Scale, list[Row]]:
     return rows
 
 
-def _fit_line(rows: list[Row]) -> Line | None:
+def _fit_line(rows: list[Row], reviewed: int) -> Line | None:
     """Minimise the log loss of the signal's score as fusion computes it, with both classes weighing the same."""
     labels, weights = np.array([label for _, label, _ in rows]), np.zeros(len(rows))
     if min(labels.sum(), (~labels).sum()) < MIN_PER_CLASS:
         return None
     for fake in (False, True):
-        weights[labels == fake] = balanced_shares([facts for facts, label, _ in rows if label == fake])
+        shares = balanced_shares([facts for facts, label, _ in rows if label == fake])
+        if (count := (is_own := np.flatnonzero(labels == fake) >= len(rows) - reviewed).sum()) not in (0, len(shares)):
+            own_share = count / (count + REVIEWS_FOR_HALF)
+            shares = np.where(is_own, own_share / count, (1 - own_share) * shares / shares[~is_own].sum())
+        weights[labels == fake] = shares
+    # Each window's share in its file's ratio: equal within a subject, and between subjects.
+    windows = [(n, 1 / (len(own) * len(s)), logit) for n, (_, _, own) in enumerate(rows) for s in own for logit in s]
+    owners, window_shares, logits = map(np.array, zip(*windows, strict=True))
 
     def log_loss(parameters: Floats) -> float:
-        line = Line(slope=parameters[0], offset=parameters[1])
-        ratios = np.array([average([average(log_ratios(s, line)) for s in subjects]) for _, _, subjects in rows])
+        each = log_ratios(logits, Line(slope=parameters[0], offset=parameters[1]))
+        ratios = np.log(np.bincount(owners, window_shares * np.exp(each)))
         return float(weights @ np.logaddexp(0, np.where(labels, -ratios, ratios)))
 
     slope, offset = optimize.minimize(log_loss, [1.0, 0.0], bounds=[(1e-3, 20), (-20, 20)]).x.round(4).tolist()

@@ -9,6 +9,7 @@ import pandas as pd
 from sklearn.calibration import calibration_curve
 from sklearn.metrics import det_curve, precision_recall_curve, roc_curve
 
+from detector.analysis import SHORT_VERDICTS
 from detector.arrays import Floats
 from trainer.metrics import UNASSESSED_SCORE, auc
 
@@ -16,12 +17,6 @@ Tables = Mapping[str, pd.DataFrame]
 """Scores or histories, by the name to show."""
 
 MAX_POINTS = 400
-VERDICT_NAMES = {
-    "little_evidence": "Little evidence",
-    "inconclusive": "Inconclusive",
-    "likely_fake": "Strong signs",
-    "not_assessed": "Not assessed",
-}
 
 
 @dataclass(frozen=True)
@@ -32,6 +27,7 @@ class Chart:
     lines: dict[str, tuple[Floats, Floats]]
     diagonal: bool = False
     logarithmic: bool = False
+    marked: bool = False  # Each point of a short line.
 
 
 def history_chart(title: str, histories: Tables, *columns: str) -> Chart:
@@ -45,7 +41,7 @@ def history_chart(title: str, histories: Tables, *columns: str) -> Chart:
                 figure = column.replace("validation_", "validation " if title == "Loss" else "").replace("_", " ")
                 parts = [name, figure * (len(columns) > 1), str(stage) * (history["stage"].nunique() > 1)]
                 lines[", ".join(filter(None, parts)) or title] = means["update"].to_numpy(), means[column].to_numpy()
-    return Chart(title, "Update", "", lines)
+    return Chart(title, "Update", "", lines, marked=True)
 
 
 def training_charts(histories: Tables) -> list[Chart]:
@@ -92,12 +88,14 @@ def calibration_chart(tables: Tables) -> Chart:
         odds = labels.mean() / (1 - labels.mean())  # A score assumes even odds, which the files may not have.
         return means, shares / (shares + odds * (1 - shares))
 
-    return Chart("Calibration", "Score", "Share that is fake, at even odds", _lines(tables, curve), diagonal=True)
+    return Chart(
+        "Calibration", "Score", "Share that is fake, at even odds", _lines(tables, curve), diagonal=True, marked=True
+    )
 
 
 def confusion(table: pd.DataFrame) -> pd.DataFrame:
     """Genuine and fake files, counted by verdict."""
     counts = pd.crosstab(table["fake"], table["verdict"]).reindex(
-        index=[False, True], columns=list(VERDICT_NAMES), fill_value=0
+        index=[False, True], columns=list(SHORT_VERDICTS), fill_value=0
     )
-    return counts.set_axis(["Genuine", "Fake"]).rename(columns=VERDICT_NAMES)
+    return counts.set_axis(["Genuine", "Fake"]).rename(columns=SHORT_VERDICTS)

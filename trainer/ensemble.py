@@ -11,20 +11,24 @@ from detector.errors import ModelError
 from detector.models.card import ENSEMBLE, MEMBERS_FOLDER, Card
 from detector.models.model import load_model
 from detector.models.registry import CARD_FILE, Checkpoint, check_new_name, find_checkpoint, save_card
+from detector.progress import Progress, silent
 from detector.scoring.fusion import fuse
 from detector.scoring.judging import pooled
+from detector.scoring.media import can_judge
 from detector.storage import home, sha256_of
 from trainer.calibration import calibrate
 from trainer.data.readers import read_dataset
 from trainer.data.splits import assign_roles
 from trainer.data.stills import video_stills
-from trainer.examining import Examined, can_judge, examine
+from trainer.examining import Examined, examine
 from trainer.publishing import publish, write_results
 from trainer.scores import examined_of, score_table, stored_scores
+from trainer.tracking import listener
 
 
-def save_ensemble(name: str, models: list[str], data: Path | None = None) -> Path:
-    """From the members' stored scores, or else from the validation and test files of `data`."""
+def save_ensemble(name: str, models: list[str], data: Path | None = None, progress: Progress = silent) -> str:
+    """Calibrated on the members' stored scores, or on the validation files of `data`. Returns its folder."""
+    listener.set(progress)
     check_new_name(name)
     members = [find_checkpoint(model) for model in models]
     if len({member.name for member in members}) < max(2, len(members)):
@@ -38,7 +42,7 @@ def save_ensemble(name: str, models: list[str], data: Path | None = None) -> Pat
         calibration = calibrate([item for item in examined if item.facts.role == "validation"])
         card = card.model_copy(update={"calibration": calibration})
         write_results(name, card, score_table(examined, calibration), folder)
-        return publish(name, folder)
+        return str(publish(name, folder))
 
 
 def _copy_members(members: Sequence[Checkpoint], folder: Path) -> Card:

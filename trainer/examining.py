@@ -16,7 +16,7 @@ from detector.progress import silent
 from detector.record import Record
 from detector.scoring.fusion import fuse
 from detector.scoring.judging import pooled
-from detector.scoring.media import NOT_APPLICABLE, read_media
+from detector.scoring.media import can_judge, read_media
 from detector.scoring.readings import Reading, Readings, Subject
 from detector.storage import cache, replacing, sha256_of
 from trainer.data.sample import Collection, Sample
@@ -86,10 +86,6 @@ def _quality(sample: Sample) -> str:
     if side_px is None:
         return "sound only"
     return "under 360 px" if side_px < 360 else "360 to 719 px" if side_px < 720 else "720 px or more"
-
-
-def can_judge(signals: Sequence[SignalName], kind: Kind) -> bool:
-    return any((kind, signal) not in NOT_APPLICABLE for signal in signals)
 
 
 def examine(samples: Sequence[Sample], model: Model, role: str) -> list[Examined]:

@@ -11,6 +11,7 @@ RESAMPLES = 500
 UNASSESSED_SCORE = 0.5  # A file without a score still counts, as a coin toss.
 AUC, EER = "AUC", "EER"
 FALSE_POSITIVES, FALSE_NEGATIVES = "False positive rate", "False negative rate"
+METRICS = (AUC, EER, "Accuracy", "Precision", "Recall", "F1", FALSE_POSITIVES, FALSE_NEGATIVES)
 
 
 def auc(labels: ArrayLike, scores: ArrayLike) -> float:

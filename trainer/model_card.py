@@ -9,6 +9,7 @@ ROLES = {
     "validation": "Validation sources, which chose the settings, calibration and thresholds",
     "holdout": "Held-out groups of the training sources",
     "not trained on": "All groups kept out of training: the three sets above together",
+    "held-out reviews": "Reviewed files that were held out of the recalibration",
     "given": "The given files",
     "trained on": "Files from datasets that the model was trained on, which flatter it",
 }
@@ -30,6 +31,11 @@ def model_card(name: str, card: Card) -> str:
         f"It averages the log odds of {', '.join(card.options['members'])}."
         if card.architecture == ENSEMBLE
         else f"Trained by the `{card.training.get('recipe')}` recipe with {settings}.",
+        *(
+            ["It is `{from}`, recalibrated on {reviews} reviewed files.".format_map(card.training["recalibrated"])]
+            if "recalibrated" in card.training
+            else []
+        ),
         "## Thresholds",
         _table(("Kind", "`little_evidence` under", "`likely_fake` over"), thresholds)
         if thresholds

@@ -36,7 +36,7 @@ def _save_charts(charts: Sequence[Chart], file: Path) -> None:
         if chart.diagonal:
             axes.plot([0, 1], [0, 1], ":", color="grey")
         for name, (x, y) in chart.lines.items():
-            axes.plot(x, y, marker="." if len(x) < 30 else None, label=name)
+            axes.plot(x, y, marker="." if len(x) < 30 and chart.marked else None, label=name)
         if chart.lines:
             axes.legend()
     figure.savefig(file)

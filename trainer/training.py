@@ -15,13 +15,14 @@ from detector.errors import UnseamError
 from detector.models.card import Calibration, Source
 from detector.models.model import load_model
 from detector.models.weights import save_checkpoint
+from detector.scoring.media import can_judge
 from trainer.audit import audit, audit_text
 from trainer.calibration import calibrate
 from trainer.data.readers import read_dataset
 from trainer.data.sample import Sample
 from trainer.data.splits import assign_roles, with_validation
 from trainer.data.stills import video_stills
-from trainer.examining import COLLECTION_KINDS, can_judge, examine
+from trainer.examining import COLLECTION_KINDS, examine
 from trainer.history import HISTORY_FILE, history_of
 from trainer.plots import save_plots
 from trainer.publishing import publish, write_results

@@ -41,6 +41,7 @@ def _parser() -> argparse.ArgumentParser:
     scan = commands.add_parser("scan", parents=[json, model], help="give a verdict on files or folders")
     scan.add_argument("paths", nargs="+", metavar="PATH")
     scan.add_argument("--evidence", action="store_true", help="add the measurements, such as pulse and blinks")
+    scan.add_argument("--save", action="store_true", help="keep each file as a case, to review in the app")
     scan.add_argument("--out", type=Path, metavar="FILE", help="write the JSON records here, one a line")
 
     report = commands.add_parser("report", parents=[model], help="write one file's verdict and evidence as HTML")
@@ -68,6 +69,14 @@ def _parser() -> argparse.ArgumentParser:
 
     commands.add_parser("audit", parents=[data, json], help="check a dataset for leaks and shortcuts")
 
-    serve = commands.add_parser("serve", help="run the app")
+    host = argparse.ArgumentParser(add_help=False)
+    host.add_argument("--host", default="127.0.0.1", metavar="ADDRESS", help="any but loopback needs accounts")
+    serve = commands.add_parser("serve", parents=[host], help="run the app and the HTTP API")
     serve.add_argument("--port", type=int, metavar="N", help="default: the first free one from 7860")
+    dashboard = commands.add_parser("dashboard", parents=[host], help="compare models and watch operations")
+    dashboard.add_argument("--port", type=int, default=8501, metavar="N")
+
+    accounts = commands.add_parser("accounts", help="list, add or remove the people who may sign in")
+    accounts.add_argument("action", choices=["list", "add", "remove"], help="add also changes a password")
+    accounts.add_argument("name", nargs="?", metavar="NAME")
     return parser

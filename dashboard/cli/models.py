@@ -7,8 +7,8 @@ from typing import Any
 from detector.models.registry import active_model, find_checkpoint, model_folders
 
 
-def run(arguments: Namespace) -> int:
-    models: list[dict[str, Any]] = [
+def model_list() -> list[dict[str, Any]]:
+    return [
         {
             "name": checkpoint.name,
             "trained": bool(checkpoint.card.weights),
@@ -20,6 +20,10 @@ def run(arguments: Namespace) -> int:
         }
         for checkpoint in map(find_checkpoint, model_folders())
     ]
+
+
+def run(arguments: Namespace) -> int:
+    models = model_list()
     if arguments.json:
         print(json.dumps(models))
         return 0

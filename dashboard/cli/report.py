@@ -14,6 +14,7 @@ from dashboard.inspection import Inspection
 from dashboard.panels import comparison, stability
 from detector.errors import MediaError, UnseamError
 from detector.jobs.job import CrashError
+from detector.jobs.tasks import analyze_file
 from detector.media.probe import probe
 from detector.models.registry import active_model
 from detector.storage import replacing
@@ -21,7 +22,9 @@ from detector.storage import replacing
 
 def run(arguments: Namespace) -> int:
     _check_targets(arguments)
-    with contextlib.closing(Inspection(arguments.path, arguments.model or active_model())) as inspection:
+    with contextlib.closing(
+        Inspection(arguments.path, arguments.model or active_model(), arguments.path.name)
+    ) as inspection:
         try:
             if arguments.original:
                 probe(arguments.original)
@@ -29,7 +32,8 @@ def run(arguments: Namespace) -> int:
             print(f"unseam: {arguments.original}: {error}", file=sys.stderr)
             return 1
         try:
-            analysis = inspection.analysis = inspection.analyze().result()
+            job = inspection.start(analyze_file, True, path=str(arguments.path), model=inspection.model, evidence=False)
+            analysis = inspection.analysis = job.result()
             if analysis.error:
                 raise MediaError(analysis.error)
         except (MediaError, CrashError) as error:
@@ -47,12 +51,12 @@ def run(arguments: Namespace) -> int:
         if arguments.annotated:
             video = {"analysis": analysis, "model": inspection.model, "target": arguments.annotated}
             extras.append(inspection.start(write_annotated_video, True, **video))
-        for job in tqdm([*report.jobs, *extras], "Gathering evidence", leave=False, disable=None):
-            job.wait()
+        for started in tqdm([*report.jobs, *extras], "Gathering evidence", leave=False, disable=None):
+            started.wait()
         with replacing(arguments.out) as scratch:
             scratch.write_text(report.html(), encoding="utf-8", errors="replace")
-        for job in extras:
-            job.result()
+        for extra in extras:
+            extra.result()
     print(f"Wrote {arguments.out}.", file=sys.stderr)
     return 0
 

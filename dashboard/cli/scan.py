@@ -15,7 +15,7 @@ from detector.analysis import Analysis, unreadable
 from detector.errors import UnseamError
 from detector.jobs.job import CrashError
 from detector.jobs.runner import JobRunner
-from detector.jobs.tasks import analyze_file
+from detector.jobs.tasks import analyze_and_save, analyze_file
 from detector.media.suffixes import KINDS_BY_SUFFIX, visible_files
 from detector.models.registry import find_checkpoint
 
@@ -28,13 +28,13 @@ def run(arguments: Namespace) -> int:
         raise UnseamError("There is no video, image or recording in the given folders.")
     if arguments.out and arguments.out.suffix.lower() in KINDS_BY_SUFFIX:
         raise UnseamError(f"--out would replace {arguments.out} with JSON records: name a .jsonl file.")
-    all_read = True
+    task, all_read = analyze_and_save if arguments.save else analyze_file, True
     with contextlib.ExitStack() as stack:
         out = stack.enter_context(arguments.out.open("w", encoding="utf-8")) if arguments.out else None
         runner = stack.enter_context(contextlib.closing(JobRunner()))
         bar = stack.enter_context(tqdm(paths, unit="file", leave=False))
         for path in bar:
-            with runner.running(analyze_file, path=path, model=model, evidence=arguments.evidence) as job:
+            with runner.running(task, path=path, model=model, evidence=arguments.evidence) as job:
                 try:
                     for state in job.watch():
                         done = "" if state.fraction is None else f" {state.fraction:.0%}"
@@ -70,7 +70,7 @@ def describe(analysis: Analysis) -> str:
         *analysis.notes,
     ]
     lines[1:1] = filter(None, [wording.declaration(analysis)])
-    for signal_name, signal in () if analysis.error else analysis.signals.items():
+    for signal_name, signal in () if analysis.error else wording.shown_signals(analysis).items():
         outcome = f"not examined: {signal.reason}" if signal.score is None else wording.score_text(signal.score)
         lines.append(f"{wording.SIGNALS[signal_name]}: {outcome}")
     lines += [f"Flagged: {wording.segment_text(segment)}" for segment in analysis.segments]

@@ -2,9 +2,12 @@
 
 from argparse import Namespace
 
-from dashboard.app import build, launch
+from dashboard.access import check_binding
 
 
 def run(arguments: Namespace) -> int:
-    launch(build(), server_port=arguments.port)
+    check_binding(arguments.host)
+    from dashboard.app import build, launch
+
+    launch(build(), arguments.host, arguments.port)
     return 0

@@ -4,7 +4,6 @@ import datetime
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from pathlib import PurePath
 from typing import Any
 
 import plotly.graph_objects as go
@@ -12,6 +11,7 @@ from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
 from dashboard import wording
+from dashboard.chart_figures import chart_figure
 from dashboard.inspection import Inspection
 from dashboard.pages import STATIC, render, verdict_card
 from dashboard.panels import GROUPS, PANELS
@@ -19,11 +19,14 @@ from dashboard.panels.panel import Panel, View
 from dashboard.timeline import timeline_figure
 from detector import __version__
 from detector.analysis import Analysis
+from detector.cases.reviews import history
 from detector.errors import UnseamError
 from detector.explain.methods import DEFAULT_METHOD, METHOD_NAMES
 from detector.explain.moment import Moment, explain_moment
 from detector.jobs.job import CancelledError, Job, Result
-from detector.models.registry import find_checkpoint
+from detector.models.registry import Checkpoint, find_checkpoint
+from trainer.charts import roc_chart
+from trainer.scores import stored_scores
 
 MAX_PEOPLE = 3
 FIGURE_WIDTH_PX = 690  # Fits A4 and Letter.
@@ -56,19 +59,22 @@ class Report:
         return [*self.moments, *self.measurements.values()]
 
     def html(self) -> str:
-        analysis, card = self.analysis, find_checkpoint(self.inspection.model).card
+        analysis, checkpoint = self.analysis, find_checkpoint(self.inspection.model)
+        card = checkpoint.card
         sections = {group: [(p, view) for p in panels for view in self._views(p)] for group, panels in GROUPS.items()}
         return render(
             "report",
             analysis=analysis,
-            name=PurePath(analysis.path).name,
+            name=self.inspection.name,
+            history=history(analysis.sha256 or ""),
+            roc=_roc(checkpoint, analysis),
             card=card,
             version=__version__,
             written=datetime.datetime.now(datetime.UTC).strftime("%Y-%m-%d %H:%M UTC"),
             style=Markup("".join((STATIC / name).read_text(encoding="utf-8") for name in ("style.css", "report.css"))),
             plotly=Markup(get_plotlyjs()),
             draw=_figure_html,
-            verdict=Markup(verdict_card(analysis, card)),
+            verdict=Markup(verdict_card(analysis, card, self.inspection.name)),
             timeline=timeline_figure(analysis) if analysis.kind != "image" and analysis.score is not None else None,
             moments=list(filter(None, map(_outcome, self.moments))),
             method=METHOD_NAMES[DEFAULT_METHOD],
@@ -96,9 +102,15 @@ class Report:
             yield replace(view, facts=facts | withheld)
 
 
-def record_json(analysis: Analysis) -> str:
+def record_json(analysis: Analysis, name: str) -> str:
     """The record, naming the file but not the folder that it was in."""
-    return json.dumps(analysis.to_record() | {"path": PurePath(analysis.path).name}, indent=1)
+    return json.dumps(analysis.to_record() | {"path": name}, indent=1)
+
+
+def _roc(checkpoint: Checkpoint, analysis: Analysis) -> go.Figure | None:
+    scores = stored_scores(checkpoint.folder)
+    chart = roc_chart({checkpoint.name: scores[(scores["role"] == "test") & (scores["kind"] == analysis.kind)]})
+    return chart_figure(chart) if chart.lines else None
 
 
 def _outcome(job: Job[Result]) -> Result | None:

@@ -1,7 +1,9 @@
 // Keeps the player, the time axes and the Moment slider on the same moment.
 (() => {
-  const field = () => document.querySelector("#moment input[type=number]");
-  const player = () => document.getElementById("player");
+  // Inspect and Review each have their own, and only one is on screen.
+  const shown = (selector) => [...document.querySelectorAll(selector)].find((element) => element.offsetParent);
+  const field = () => shown("[id$=moment] input[type=number]");
+  const player = () => shown(".player");
 
   function choose(seconds) {
     const input = field();
@@ -18,7 +20,7 @@
   }
 
   function drawCursor(seconds) {
-    const plot = document.querySelector("#timeline .js-plotly-plot");
+    const plot = shown("[id$=timeline] .js-plotly-plot");
     const area = plot?.querySelector(".nsewdrag")?.getBoundingClientRect();
     if (!area) return;
     const [start, end] = plot.layout.xaxis.range;
@@ -41,12 +43,12 @@
     if (!plot?.layout.meta?.time_axis) return;
     const area = event.target.getBoundingClientRect();
     const [start, end] = plot.layout.xaxis.range;
-    document.querySelector("#heatmap")?.scrollIntoView({ block: "nearest", behavior: "smooth" });
+    shown("[id$=heatmap]")?.scrollIntoView({ block: "nearest", behavior: "smooth" });
     choose(start + ((event.clientX - area.left) / area.width) * (end - start));
   }, true);
 
   document.addEventListener("input", (event) => {
-    if (event.isTrusted && event.target.closest("#moment")) seek(Number(event.target.value));
+    if (event.isTrusted && event.target.closest("[id$=moment]")) seek(Number(event.target.value));
   });
   for (const name of ["pause", "seeked"]) {
     document.addEventListener(name, (event) => {

@@ -28,6 +28,14 @@ def start_module(module: str, *arguments: str, **options: Any) -> subprocess.Pop
     return subprocess.Popen([sys.executable, "-P", "-m", module, *arguments], text=True, env=environment, **options)
 
 
+def delete_jobs_naming(text: str) -> None:
+    """Those of any process, living or dead, whose arguments or result hold it."""
+    for file in (home() / "jobs").glob("*/re*.json"):
+        with contextlib.suppress(OSError):
+            if text.encode() in file.read_bytes():
+                Job(file.parent).delete()
+
+
 class JobRunner:
     """Runs jobs in order in one worker process, which starts with the first of them. Idle, it uses no CPU."""
 

@@ -1,5 +1,7 @@
 """Jobs that need no more than a line around a library function. Their imports wait until a worker runs them."""
 
+from pathlib import Path
+
 from detector.analysis import Analysis
 from detector.progress import Progress
 
@@ -10,6 +12,19 @@ def analyze_file(path: str, model: str, evidence: bool, progress: Progress) -> A
     from detector.pipeline import analyze
 
     return analyze(path, model=model, evidence=evidence, progress=progress)
+
+
+def analyze_and_save(path: str, model: str, evidence: bool, progress: Progress) -> Analysis:
+    from detector.cases.analysing import analyze_case
+
+    analysis = analyze_case(Path(path), path, model, "scan", progress).model_copy(update={"path": path})
+    return with_evidence(analysis, progress) if evidence and not analysis.error else analysis
+
+
+def with_evidence(analysis: Analysis, progress: Progress) -> Analysis:
+    from detector import pipeline
+
+    return pipeline.with_evidence(analysis, progress)
 
 
 def warm_up(model: str, progress: Progress) -> None:

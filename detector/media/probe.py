@@ -45,7 +45,7 @@ def probe(path: Path) -> Media:
         limits.check_duration(duration_s or 0)
         tracks = len(container.streams.audio)
         notes = (f"Only one of the file's {tracks} sound tracks was examined.",) * (tracks > 1)
-        side_px = picture and min(picture.width, picture.height)
+        side_px = min(picture.width, picture.height) if picture else None
         return Media(path, "audio" if picture is None else "video", sound is not None, duration_s, notes, side_px)
 
 

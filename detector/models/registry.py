@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from detector.analysis import ModelStamp
+from detector.analysis import Analysis, ModelStamp
 from detector.errors import ModelError
 from detector.models.card import Card
 from detector.storage import ASSETS, home, replacing, sha256_of
@@ -84,6 +84,14 @@ def undo_promotion() -> None:
 def _save_promotions(names: list[str]) -> None:
     with replacing(home() / PROMOTIONS_FILE) as scratch:
         scratch.write_text(json.dumps(names[1:]), encoding="ascii")
+
+
+def checkpoint_behind(analysis: Analysis) -> Checkpoint | None:
+    """The model that made a stored analysis, unless it has since been removed or replaced."""
+    if analysis.model is None or analysis.model.name not in model_folders():
+        return None
+    checkpoint = find_checkpoint(analysis.model.name)
+    return checkpoint if checkpoint.stamp == analysis.model else None
 
 
 def find_checkpoint(model: str | None = None) -> Checkpoint:

@@ -1,6 +1,6 @@
 """Run a model over everything in a file that it can judge."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -23,6 +23,10 @@ NOT_APPLICABLE: dict[tuple[Kind, SignalName], str] = {
 }
 NOT_ITS_SIGNAL = "this model does not examine it"
 SHORTFALL_S = 1.0  # Streams often end a little before the length that the header declares.
+
+
+def can_judge(signals: Sequence[SignalName], kind: Kind) -> bool:
+    return any((kind, signal) not in NOT_APPLICABLE for signal in signals)
 
 
 def read_media(media: Media, model: Model, progress: Progress) -> Readings:

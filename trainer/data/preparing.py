@@ -30,11 +30,11 @@ def prepare(
             skipped[sample.path] = f"The file could not be opened: {error.strerror}."
     missing = [(sample, file) for sample, file in files.items() if not file.exists()]
     workers = min(torch.get_num_threads(), MAX_WORKERS, len(missing) // MIN_FILES_PER_WORKER) if in_parallel else 1
-    errors = joblib.Parallel(max(1, workers), return_as="generator")(
+    reasons = joblib.Parallel(max(1, workers), return_as="generator")(
         joblib.delayed(_write)(write, *job) for job in missing
     )
-    for error, (sample, _) in zip(tracked(errors, stage, len(missing)), missing, strict=True):
-        skipped |= {sample.path: error} if error else {}
+    for reason, (sample, _) in zip(tracked(reasons, stage, len(missing)), missing, strict=True):
+        skipped |= {sample.path: reason} if reason else {}
     log_skipped(skipped)
     return [(sample, file) for sample, file in files.items() if sample.path not in skipped]
 

@@ -75,7 +75,7 @@ class Windowed:
                 parts["picture"]["faces"] = np.stack(
                     [stored.get_tensor(f"frame{f}") for f in stored.get_tensor(prefix)]
                 )
-        return Window(*parts.values(), *self.labels(index))  # type: ignore[call-arg]
+        return Window(parts["picture"], parts["sound"], parts["lips"], *self.labels(index))
 
 
 def load_windows(samples: Sequence[Sample], card: Card, frozen: str | None) -> list[Windowed]:

@@ -26,7 +26,7 @@ class SteadyBatchNorm(nn.BatchNorm1d):
 
 def mlp(*widths: int, dropout: Sequence[float] = (), norm: bool = False) -> nn.Sequential:
     """Linear layers with ReLU between them. `dropout` has a rate for each of the first hidden layers."""
-    layers: list[nn.Module] = [nn.Linear(*widths[:2])]
+    layers: list[nn.Module] = [nn.Linear(widths[0], widths[1])]
     for index, (width, next_width) in enumerate(itertools.pairwise(widths[1:])):
         layers += [*after_linear(width, dropout[index] if index < len(dropout) else 0.0, norm)]
         layers.append(nn.Linear(width, next_width))

@@ -18,7 +18,7 @@ class ConvolutionalEncoder(nn.Module):
         self.normalise, self.denoise = Normalise(), denoise
         # Folding the normalisation into the convolutions is faster, and leaves no statistics to store.
         self.backbone: nn.Module = fuse(backbone).requires_grad_(False) if frozen else backbone
-        self.backbone.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.backbone.to(memory_format=torch.channels_last)
         self.grid = nn.Identity()
 
     def train(self, mode: bool = True) -> "ConvolutionalEncoder":

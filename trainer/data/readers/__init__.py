@@ -15,11 +15,13 @@ from trainer.data.readers import (
     in_the_wild,
     lav_df,
     manifest,
+    reviews,
 )
 from trainer.data.sample import DataError, Sample
 
 # The first that recognises a path reads it, so the most general comes last.
 READERS = [
+    reviews.READER,
     manifest.READER,
     lav_df.READER,
     dfdc.READER,

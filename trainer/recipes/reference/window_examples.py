@@ -40,13 +40,13 @@ class WindowExamples:
                 picture, sound = {"faces": picture["faces"][[rng.integers(len(picture["faces"]))]]}, {}
             sound = {} if rng.random() < SILENCED_SHARE else sound
             picture |= {"faces": jostle(picture["faces"], rng)} if self._augment else {}
-        stream_labels = [_number(picture_fake if picture else None), _number(sound_fake if sound else None)]
+        stream_labels = _number(picture_fake if picture else None), _number(sound_fake if sound else None)
         fake = any(label == 1 for label in stream_labels)
         if picture and sound and sound_fake is None:  # The file's own label then speaks for its sound.
             fake |= entry.sample.fake and not entry.sample.picture_fake
         inputs = picture | sound | (lips if sound else {})
         original = self._original(entry, number, inputs, rng) if rng else {}
-        return Example(inputs, float(fake), *stream_labels, entry.sample.method, original)  # type: ignore[call-arg]
+        return Example(inputs, float(fake), *stream_labels, entry.sample.method, original)
 
     def _original(self, entry: Windowed, number: int, inputs: dict[str, Floats], rng: Generator) -> dict[str, Floats]:
         if not (genuine := self._originals.get((entry.sample.group, entry.stream))):

@@ -1,20 +1,22 @@
 """The export buttons: each makes a file, and hands it to the browser."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
+from dashboard.evidence.session import Session, address_of
 from dashboard.exports.annotated import write_annotated_video
 from dashboard.exports.keyframes import write_keyframes
 from dashboard.exports.report import Report, record_json
-from dashboard.inspect.session import Session, address_of
 from dashboard.pages import render
 from detector.analysis import Analysis
 from detector.errors import UnseamError
 from detector.jobs.job import Job, State
 
 Writer = Callable[[Session, Analysis, Path], Iterator[State]]
+UNFIT_FOR_NAMES = r'[<>:"|?*]'
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,7 @@ class Download:
 
     def make(self, session: Session, analysis: Analysis) -> Iterator[str]:
         """Progress as HTML, and then a link."""
-        target = session.folder / f"{session.path.stem[:50]}-{self.suffix}"
+        target = session.folder / f"{re.sub(UNFIT_FOR_NAMES, '_', PurePath(session.name).stem[:50])}-{self.suffix}"
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield from (render("progress", state=state) for state in self.write(session, analysis, target))
@@ -44,7 +46,7 @@ def _report(session: Session, analysis: Analysis, target: Path) -> Iterator[Stat
 
 
 def _record(session: Session, analysis: Analysis, target: Path) -> Iterator[State]:
-    target.write_text(record_json(analysis), encoding="ascii")
+    target.write_text(record_json(analysis, session.name), encoding="ascii")
     return iter(())
 
 

@@ -6,11 +6,9 @@ from dataclasses import dataclass
 from typing import Any, Generic
 
 from dashboard.inspection import Inspection
+from dashboard.widgets import Updates
 from detector.errors import UnseamError
 from detector.jobs.job import Job, Result, State
-
-Updates = dict[Any, Any]
-"""New values, by Gradio component."""
 
 POLL_S = 0.05
 

@@ -5,13 +5,14 @@ from typing import Any
 import gradio as gr
 
 from dashboard import wording
-from dashboard.inspect.layout import Layout
-from dashboard.inspect.session import Session, address_of
-from dashboard.inspect.streaming import Feed, Updates
+from dashboard.evidence.layout import Layout
+from dashboard.evidence.session import Session, address_of
+from dashboard.evidence.streaming import Feed
 from dashboard.pages import render, verdict_card
 from dashboard.panels import KEY_EVIDENCE
 from dashboard.panels.panel import Panel, View
 from dashboard.timeline import timeline_figure
+from dashboard.widgets import Updates
 from dashboard.workers import warming_up
 from detector.analysis import Analysis
 from detector.errors import UnseamError
@@ -19,8 +20,7 @@ from detector.explain.methods import METHOD_NAMES, Method
 from detector.explain.moment import Moment
 from detector.jobs.job import CancelledError, Job, State
 from detector.jobs.tasks import LOADING
-from detector.media.preview import thumbnail, write_preview
-from detector.models.registry import find_checkpoint
+from detector.models.registry import checkpoint_behind
 
 WHOLE_PICTURE = -1  # Stands for None in the dropdown, where None means that nothing is chosen.
 
@@ -29,11 +29,10 @@ def track_of(subject: int | None) -> int | None:
     return None if subject == WHOLE_PICTURE else subject
 
 
-def verdict_feed(page: Layout, session: Session) -> Feed[Analysis]:
+def verdict_feed(page: Layout, session: Session, job: Job[Analysis]) -> Feed[Analysis]:
     def done(analysis: Analysis) -> Updates:
         session.analysis = analysis
-        card = {page.card: verdict_card(analysis, find_checkpoint(session.model).card)}
-        return card if analysis.error else card | _detail(page, analysis)
+        return verdict_updates(page, session, analysis)
 
     def failed(error: UnseamError) -> Updates:
         if isinstance(error, CancelledError):
@@ -43,42 +42,46 @@ def verdict_feed(page: Layout, session: Session) -> Feed[Analysis]:
     def waiting(state: State) -> Updates:
         if state.status == "queued" and not warming_up().state().finished:
             state = State(status="running", stage=LOADING)
-        return {page.card: render("waiting", name=session.path.name, state=state)}
+        return {page.card: render("waiting", name=session.name, state=state)}
 
-    return Feed(session.analyze(), waiting, done, failed)
+    return Feed(job, waiting, done, failed)
 
 
-def _detail(page: Layout, analysis: Analysis) -> Updates:
+def verdict_updates(page: Layout, session: Session, analysis: Analysis) -> Updates:
+    if session.blind:
+        return {page.card: render("blind", name=session.name, analysis=analysis)} | _detail(page, analysis, blind=True)
+    checkpoint = checkpoint_behind(analysis)
+    card = {page.card: verdict_card(analysis, checkpoint.card if checkpoint else None, session.name)}
+    return card if analysis.error else card | _detail(page, analysis, blind=False)
+
+
+def _detail(page: Layout, analysis: Analysis, blind: bool) -> Updates:
     time_s, track = analysis.most_suspicious_moment()
     subjects = [(wording.person(person.id), person.id) for person in analysis.tracks if person.score is not None]
     if analysis.signals["image"].score is not None or not subjects:
         subjects.append(("Whole picture", WHOLE_PICTURE))
-    is_timed = analysis.kind != "image"
+    is_timed = analysis.kind != "image" and not blind
     return {
         page.detail: gr.update(visible=True),
+        page.moment_row: gr.update(visible=not blind),
         page.time_column: gr.update(visible=is_timed),
         page.moment_column: gr.update(visible=analysis.kind != "audio"),
         page.timeline: gr.update(value=timeline_figure(analysis) if is_timed else None, visible=is_timed),
         page.time: gr.update(maximum=round(max(analysis.duration_s or 1, time_s) + 0.005, 2), value=round(time_s, 2)),
         page.subject: gr.update(choices=subjects, value=WHOLE_PICTURE if track is None else track),
         page.groups: gr.update(selected=KEY_EVIDENCE),
-        page.download_row: gr.update(visible=True),
-        page.rescore: gr.update(visible=analysis.score is not None),
+        page.download_row: gr.update(visible=not blind),
+        page.rescore: gr.update(visible=analysis.score is not None and not blind),
     } | {
         button: gr.update(visible=analysis.kind == "video" or not d.video_only) for button, d in page.downloads.items()
     }
 
 
 def preview_feed(page: Layout, session: Session, analysis: Analysis) -> Feed[Any]:
-    target = session.folder / "preview.mp4"
-    if analysis.kind == "image":
-        job: Any = session.start(thumbnail, False, path=session.path)
-    else:
-        job = session.start(write_preview, False, path=session.path, target=target)
     return Feed(
-        job,
+        session.preview(),
         lambda state: {page.player: render("progress", state=state.model_copy(update={"stage": "Making a preview"}))},
-        lambda uri: {page.player: render("player", kind=analysis.kind, source=uri or address_of(target))},
+        lambda uri: {page.player: render("player", kind=analysis.kind, source=uri or address_of(session.preview_file))},
         lambda error: {page.player: render("notice", message=f"No preview. {error}")},
     )
 

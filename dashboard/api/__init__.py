@@ -1,0 +1,36 @@
+"""The HTTP API, mounted at /v1."""
+
+from fastapi import FastAPI, Request
+from fastapi.responses import JSONResponse
+from fastapi_offline import FastAPIOffline
+
+from dashboard.api import analyses, cases, service
+from detector import __version__
+from detector.cases.records import CaseError, NoSuchCaseError
+from detector.cases.submissions import QueueFullError
+from detector.errors import MediaError, ModelError, UnseamError
+
+STATUS_CODES = {NoSuchCaseError: 404, QueueFullError: 429, CaseError: 422, MediaError: 422, ModelError: 422}
+RETRY_AFTER_S = 10
+
+
+def build_api() -> FastAPI:
+    """Its documentation page loads nothing from outside."""
+    summary = "Judge videos, images and speech, and review the results."
+    api = FastAPIOffline(
+        title="Unseam",
+        version=__version__,
+        summary=summary,
+        redoc_url=None,
+        swagger_ui_parameters={"validatorUrl": None},
+    )
+    for module in (analyses, cases, service):
+        api.include_router(module.router)
+    for kind in (UnseamError, OSError):
+        api.add_exception_handler(kind, _explained)
+    return api
+
+
+def _explained(request: Request, error: Exception) -> JSONResponse:
+    code = next((code for kind, code in STATUS_CODES.items() if isinstance(error, kind)), 503)
+    return JSONResponse({"detail": str(error)}, code, {"Retry-After": str(RETRY_AFTER_S)} if code == 429 else None)

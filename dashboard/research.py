@@ -1,0 +1,30 @@
+"""The long jobs of the Train and Models tabs."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from dashboard.pages import render
+from dashboard.workers import research_worker
+from detector.errors import UnseamError
+from detector.jobs.job import Result
+from detector.progress import Progress
+from trainer.audit import Audit, audit
+from trainer.data.readers import read_dataset
+from trainer.data.splits import assign_roles
+from trainer.tracking import listener
+
+
+def follow(function: Callable[..., Result], show: Callable[[Result], str], /, **arguments: Any) -> Iterator[str]:
+    """HTML: the job's progress, then its result or why it has none."""
+    try:
+        with research_worker().running(function, **arguments) as job:
+            yield from (render("progress", state=state) for state in job.watch())
+            yield show(job.result())
+    except UnseamError as error:
+        yield render("problem", message=str(error))
+
+
+def audit_dataset(data: Path, roots: list[Path], progress: Progress) -> Audit:
+    listener.set(progress)
+    return audit(assign_roles(read_dataset(data, roots)))

@@ -1,0 +1,43 @@
+"""The Batch tab: several files or a folder, analysed in the background."""
+
+from pathlib import Path
+from typing import Any
+
+import gradio as gr
+
+from dashboard.pages import render
+from dashboard.widgets import case_list, on, shown_errors
+from dashboard.workers import intake
+from detector.cases.submissions import QueueFullError, latest_submissions, queue_length
+from detector.models.registry import active_model
+
+LISTED = 200
+
+
+class BatchTab:
+    def __init__(self, tab: gr.Tab, timer: gr.Timer) -> None:
+        with gr.Row():
+            with gr.Column(scale=1, min_width=300):
+                several = gr.File(label="Several files", file_count="multiple", height=170, elem_id="files")
+                folder = gr.File(label="A folder", file_count="directory", height=170, elem_id="folder")
+            with gr.Column(scale=3):
+                self.listing = case_list("batch")
+        for drop in (several, folder):
+            on([drop.upload], self.add, [drop], []).then(None, None, drop, js="() => null")
+        shown = gr.State("")
+        on([tab.select, timer.tick], self.refresh, [shown], [self.listing, shown], "once")
+
+    @shown_errors
+    def add(self, paths: list[str]) -> None:
+        files, model = [Path(path) for path in paths], active_model()
+        wanted = [file for file in files if not file.name.startswith(".")]
+        for done, file in enumerate(wanted):
+            try:
+                intake().submit(file, file.name, model, "app")
+            except QueueFullError as error:
+                raise QueueFullError(f"Only the first {done} of {len(wanted)} files were taken. {error}") from error
+
+    @shown_errors
+    def refresh(self, shown: str) -> tuple[Any, str]:
+        listing = render("batch", submissions=latest_submissions(LISTED), waiting=queue_length())
+        return gr.skip() if listing == shown else listing, listing

@@ -1,0 +1,1 @@
+"""Stored analyses, their media, and what reviewers made of them."""

@@ -1,0 +1,98 @@
+"""Files that wait to be analysed. They are on disk before anyone is told that they were taken."""
+
+import time
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Connection, Select, func, insert, select, update
+
+from detector.cases.database import reading, writing
+from detector.cases.records import CaseError, NoSuchCaseError, Origin, Submission
+from detector.cases.store import MAX_ID, keep_media, media_path, plain_name
+from detector.cases.tables import cases, files, submissions
+from detector.storage import sha256_of
+
+MAX_QUEUED = 2000
+MAX_AWAITED = 16  # Of those, whose senders hold a connection open.
+STRAY_AFTER_S = 3600
+
+_is_queued = submissions.c.status == "queued"
+
+
+class QueueFullError(CaseError):
+    """Try again later."""
+
+
+def _check_room(connection: Connection, is_awaited: bool) -> None:
+    queued, awaited = connection.execute(
+        select(func.count(), func.total(submissions.c.is_awaited)).where(_is_queued)
+    ).one()
+    if queued >= MAX_QUEUED or (is_awaited and awaited >= MAX_AWAITED):
+        raise QueueFullError(f"The queue is full, with {queued:,} files waiting: try again later.")
+
+
+def submit(path: Path, name: str, model: str, origin: Origin, *, is_awaited: bool = False) -> int:
+    keep_media(path, sha256 := sha256_of(path))
+    row = {"sha256": sha256, "name": plain_name(name), "model": model, "origin": origin, "is_awaited": is_awaited}
+    try:
+        with writing() as connection:
+            _check_room(connection, is_awaited)
+            keep_media(path, sha256)  # Again, since a failed copy of the same file may have taken it away meanwhile.
+            new = insert(submissions).values(created_at=time.time(), status="queued", **row)
+            return connection.execute(new.returning(submissions.c.id)).scalar_one()
+    except QueueFullError:
+        _drop_if_unused(sha256)
+        raise
+
+
+def finish(submission: Submission, **outcome: Any) -> None:
+    with writing() as connection:
+        connection.execute(update(submissions).where(submissions.c.id == submission.id).values(outcome))
+    _drop_if_unused(submission.sha256)
+
+
+def _drop_if_unused(sha256: str) -> None:
+    with writing() as connection:
+        is_case = connection.scalar(select(files.c.sha256).filter_by(sha256=sha256))
+        if not is_case and not connection.scalar(select(submissions.c.id).where(_is_queued).filter_by(sha256=sha256)):
+            media_path(sha256).unlink(missing_ok=True)
+
+
+def drop_stray_media() -> None:
+    """What a process left when it was killed between copying a file and recording it."""
+    with reading() as connection:
+        known = set(connection.scalars(select(files.c.sha256)))
+    for file in media_path("any").parent.glob("*"):
+        if file.name not in known and file.stat().st_mtime < time.time() - STRAY_AFTER_S:
+            _drop_if_unused(file.name)
+
+
+def next_submission() -> Submission | None:
+    found = _submissions(
+        _select().where(_is_queued).order_by(submissions.c.is_awaited.desc(), submissions.c.id).limit(1)
+    )
+    return found[0] if found else None
+
+
+def get_submission(number: int) -> Submission:
+    if not 0 < number <= MAX_ID or not (found := _submissions(_select().where(submissions.c.id == number))):
+        raise NoSuchCaseError(f"There is no job {number}. Its file may have been deleted.")
+    return found[0]
+
+
+def latest_submissions(count: int) -> list[Submission]:
+    return _submissions(_select().order_by(submissions.c.id.desc()).limit(count))
+
+
+def queue_length() -> int:
+    with reading() as connection:
+        return connection.scalar(select(func.count()).where(_is_queued)) or 0
+
+
+def _select() -> Select[Any]:
+    return select(submissions, cases.c.verdict).outerjoin(cases, cases.c.id == submissions.c.case_id)
+
+
+def _submissions(query: Select[Any]) -> list[Submission]:
+    with reading() as connection:
+        return [*map(Submission.model_validate, connection.execute(query).mappings())]

@@ -1,0 +1,101 @@
+"""Today's schema. A change to it needs a migration."""
+
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    Float,
+    ForeignKey,
+    Index,
+    Integer,
+    MetaData,
+    String,
+    Table,
+    UniqueConstraint,
+)
+
+metadata = MetaData()
+
+
+def _of_file() -> Column[str]:
+    return Column("sha256", ForeignKey("files.sha256", ondelete="CASCADE"), nullable=False, index=True)
+
+
+# Reviews are of a file, whichever models have judged it. Its row repeats what the queue sorts and filters by.
+files = Table(
+    "files",
+    metadata,
+    Column("sha256", String, primary_key=True),
+    Column("name", String, nullable=False),
+    Column("kind", String, nullable=False),
+    Column("added_at", Float, nullable=False),
+    Column("case_id", Integer),  # The case that reviewers are shown.
+    Column("verdict", String, nullable=False),
+    Column("score", Float),
+    Column("status", String, nullable=False),
+    Column("is_flagged", Boolean, nullable=False),
+    Column("settled_by", Integer),  # The review that stands.
+)
+cases = Table(
+    "cases",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _of_file(),
+    Column("model", String, nullable=False),
+    Column("model_sha256", String, nullable=False),
+    Column("origin", String, nullable=False),
+    Column("kind", String, nullable=False),
+    Column("verdict", String, nullable=False),
+    Column("score", Float),
+    Column("created_at", Float, nullable=False),
+    Column("took_s", Float, nullable=False),
+    Column("analysis", String, nullable=False),
+    UniqueConstraint("sha256", "model_sha256"),
+    Index("ix_cases_figures", "created_at", "origin", "model", "kind", "verdict", "score", "took_s"),
+    sqlite_autoincrement=True,  # A deleted case's number is never given to another.
+)
+reviews = Table(
+    "reviews",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _of_file(),
+    Column("case_id", Integer, nullable=False),
+    Column("model", String, nullable=False),  # With the verdict and score: what the model said in that case.
+    Column("verdict", String, nullable=False),
+    Column("score", Float),
+    Column("created_at", Float, nullable=False),
+    Column("reviewer", String, nullable=False),
+    Column("picture", String),
+    Column("sound", String),
+    Column("ranges_s", JSON, nullable=False),
+    Column("manipulation", String, nullable=False),
+    Column("note", String, nullable=False),
+    Column("blind", Boolean, nullable=False),
+    Column("wants_second_opinion", Boolean, nullable=False),
+    Column("final", Boolean, nullable=False),
+    sqlite_autoincrement=True,
+)
+flags = Table(
+    "flags",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _of_file(),
+    Column("created_at", Float, nullable=False),
+    Column("by", String, nullable=False),
+    Column("note", String, nullable=False),
+)
+submissions = Table(
+    "submissions",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("sha256", String, nullable=False, index=True),
+    Column("name", String, nullable=False),
+    Column("model", String, nullable=False),
+    Column("origin", String, nullable=False),
+    Column("is_awaited", Boolean, nullable=False),  # Someone holds a connection open for it.
+    Column("created_at", Float, nullable=False),
+    Column("status", String, nullable=False, index=True),
+    Column("error", String),
+    Column("case_id", Integer),
+    sqlite_autoincrement=True,
+)

@@ -1,0 +1,63 @@
+"""Work through the submitted files, one at a time, so that an inspection never waits behind a whole batch."""
+
+import contextlib
+import threading
+from pathlib import Path
+
+from detector.cases import submissions
+from detector.cases.analysing import analyze_case
+from detector.cases.database import StoreError
+from detector.cases.records import Origin, Submission
+from detector.cases.store import find_case, media_path
+from detector.errors import UnseamError
+from detector.jobs.job import CancelledError, CrashError
+from detector.jobs.runner import JobRunner
+
+RETRY_S = 30  # After the store failed, as on a full disk.
+
+
+class Intake:
+    """Starts with whatever an earlier process left in the queue."""
+
+    def __init__(self, runner: JobRunner) -> None:
+        self._runner, self._has_news, self._closed = runner, threading.Event(), False
+        threading.Thread(target=self._serve, daemon=True).start()
+
+    def submit(self, path: Path, name: str, model: str, origin: Origin, *, is_awaited: bool = False) -> int:
+        number = submissions.submit(path, name, model, origin, is_awaited=is_awaited)
+        self._has_news.set()
+        return number
+
+    def close(self) -> None:
+        """Before the runner is, or the file in hand would count as having crashed it."""
+        self._closed = True
+        self._has_news.set()
+
+    def _serve(self) -> None:
+        with contextlib.suppress(StoreError, OSError):
+            submissions.drop_stray_media()
+        while not self._closed:
+            self._has_news.clear()
+            try:
+                while not self._closed and (submission := submissions.next_submission()):
+                    self._analyze(submission)
+                self._has_news.wait()
+            except (UnseamError, OSError):
+                self._has_news.wait(RETRY_S)
+
+    def _analyze(self, submission: Submission) -> None:
+        request = submission.model_dump(include={"name", "model", "origin"})
+        with self._runner.running(analyze_case, path=media_path(submission.sha256), **request) as job:
+            try:
+                analysis = job.result()
+            except UnseamError as error:
+                if not self._closed:
+                    is_its_fault = isinstance(error, CrashError | CancelledError)
+                    submissions.finish(submission, status="unreadable" if is_its_fault else "failed", error=str(error))
+                return
+        if analysis.error or analysis.model is None:
+            submissions.finish(submission, status="unreadable", error=analysis.error)
+        elif case := find_case(submission.sha256, analysis.model.sha256):
+            submissions.finish(submission, status="done", case_id=case.id)
+        else:
+            submissions.finish(submission, status="failed", error=" ".join(analysis.notes[-1:]))

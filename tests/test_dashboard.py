@@ -1,0 +1,74 @@
+import numpy as np
+import pytest
+import streamlit
+from made_cases import decision, make_case
+from sklearn import metrics
+from streamlit.testing.v1 import AppTest
+
+from dashboard.access import set_account
+from dashboard.cli.dashboard import SCRIPT
+from detector.cases.reviews import add_review
+from trainer.metrics import Bootstrap
+
+pytestmark = pytest.mark.usefixtures("own_home")
+
+
+def page(name):
+    shown = AppTest.from_string(f"from dashboard.metrics import {name}\n{name}.show()", default_timeout=60).run()
+    assert not shown.exception
+    return shown
+
+
+def test_the_first_start_shows_the_shipped_models():
+    shown = page("models")
+    table = shown.dataframe[0].value.set_index("Model")
+    assert {"default", "multimodal", "temporal-cnn", "frame-mlp"} <= set(table.index)
+    assert table.loc["default", "AUC"].startswith("0.7") and len(shown.get("plotly_chart")) == 4
+    assert "lfcc-bilstm" in shown.radio("kind").set_value("Recordings").run().dataframe[0].value["Model"].tolist()
+
+
+def test_fewer_flags_are_true_where_fakes_are_rarer():
+    shown = page("thresholds")
+    shown.slider[0].set_value(0.5)
+    shares = [int(shown.number_input[0].set_value(percent).run().metric[1].value[:-1]) for percent in (50.0, 1.0)]
+    assert shares[0] > 50 > 10 > shares[1]
+
+
+def test_results_can_be_sliced_by_a_manifest_s_column():
+    shown = page("slices").radio("kind").set_value("Recordings").run()
+    slices = shown.selectbox[1].set_value("language").run().dataframe[0].value
+    assert "en" in slices["Slice"].tolist() and slices["Genuine"].sum() == 215
+
+
+def test_operations_count_cases_and_agreement(tmp_path):
+    assert "no cases" in page("operations").info[0].value
+    for number, (verdict, second) in enumerate([("likely_fake", "manipulated")] * 3 + [("inconclusive", "genuine")]):
+        case = make_case(tmp_path, str(number), verdict)
+        add_review(case, decision("Ana", "manipulated"))
+        add_review(case, decision("Ben", second))
+    shown = page("operations")
+    assert [metric.value for metric in shown.metric[:4]] == ["4", "0", "0", "1"]
+    assert "100% of 3 files" in shown.caption[0].value and "75% of 4 pairs" in shown.caption[1].value
+
+
+def test_beyond_loopback_it_shows_nothing_without_signing_in(monkeypatch):
+    monkeypatch.setattr(streamlit, "get_option", lambda name: "0.0.0.0")
+    shown = AppTest.from_file(SCRIPT, default_timeout=60).run()
+    assert "accounts add" in shown.error[0].value and not shown.dataframe
+    set_account("Ana", "long enough")
+    shown.run()
+    for password, has_data in (("wrong one", False), ("long enough", True)):
+        shown.text_input[0].set_value("Ana")
+        shown.text_input[1].set_value(password)
+        assert bool(shown.button[0].click().run().dataframe) == has_data
+
+
+def test_the_bootstrap_agrees_with_scikit_learn():
+    rng = np.random.default_rng(1)
+    labels, groups = rng.random(120) < 0.4, rng.integers(30, size=120)
+    scores, resampled = (labels + rng.normal(size=120)).round(1), Bootstrap(labels, groups)
+    found = resampled.ranking(scores) | resampled.decisions(scores > 0.5)
+    for name, metric, outputs in (("AUC", metrics.roc_auc_score, scores), ("F1", metrics.f1_score, scores > 0.5)):
+        values = [metric(labels, outputs, sample_weight=weights) for weights in resampled._weights]
+        expected = metric(labels, outputs), *np.percentile(values, [2.5, 97.5])
+        assert (found[name].value, found[name].low, found[name].high) == pytest.approx(expected, abs=1e-3)
