@@ -32,7 +32,6 @@ from trainer.data.faces import load_face_clips
 from trainer.data.readers import read_dataset
 from trainer.data.splits import assign_roles
 
-PART = "face_encoder"
 ON_EDGE = 0.05  # A feathered mask still has this value on its edge.
 OFF_CENTRE_LANDMARKS = (50, 280, 67, 297, 199, 214, 434)  # Cheeks, brow, chin and jaw.
 RANDOMISED_FACES = 6
@@ -47,7 +46,7 @@ def crop_of(model, region, pixels=None):
 
 
 def is_detected(model, crop):
-    return scores(model, "face_still", model.crop_logits(PART, [crop]))[0] > 0.5
+    return scores(model, "face_still", model.crop_logits("face", [crop]))[0] > 0.5
 
 
 def small_mask(region, rng):
@@ -73,11 +72,12 @@ def detected_blends(model, clips, count, small):
 
 def randomised(model):
     """The trained tensors, each shuffled. A map that survives this shows the picture and not the model."""
-    encoder = copy.deepcopy(model.runner(PART).network.face_encoder)
+    network = copy.deepcopy(model.runner("face").network)
+    encoder = network.face_encoder
     torch.manual_seed(0)
     for parameter in (*encoder.backbone.vit.blocks.parameters(), *encoder.head.parameters()):
         parameter.copy_(parameter.flatten()[torch.randperm(parameter.numel())].view_as(parameter))
-    return TorchRunner(torch.nn.ModuleDict({PART: encoder}))
+    return TorchRunner(network)
 
 
 def mean_and_margin(values, form):
@@ -86,7 +86,7 @@ def mean_and_margin(values, form):
 
 def method_row(model, method, blend_sets, fakes, scrambled):
     def heat(crop, runner=None):
-        return attribute(runner or model.runner(PART), PART, crop, method)
+        return attribute(runner or model.runner("face"), "face", crop, method)
 
     hits = [
         [mask[hottest_spot(heat(crop))[::-1]] > ON_EDGE for crop, mask in tqdm(blends, method, leave=False)]
@@ -97,7 +97,7 @@ def method_row(model, method, blend_sets, fakes, scrambled):
     seconds = (time.perf_counter() - started) / len(fakes)
     hidden = np.array(
         [
-            scores(model, "face_still", model.crop_logits(PART, hidden_crops(*pair)))
+            scores(model, "face_still", model.crop_logits("face", hidden_crops(*pair)))
             for pair in zip(fakes, heats, strict=True)
         ]
     )

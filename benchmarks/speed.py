@@ -5,6 +5,7 @@
 Without a clip it makes one from the example portrait and speech.
 """
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -72,6 +73,7 @@ def time_command(title, *arguments):
 
 def main():
     with tempfile.TemporaryDirectory() as name:
+        os.environ["UNSEAM_HOME"] = name  # Or a stored case would answer.
         folder, numbers = Path(name), range(1 + REPEATS)
         clips = [distinct_copy(Path(sys.argv[1]), folder, n) if sys.argv[1:] else made_clip(folder, n) for n in numbers]
         time_app(clips)

@@ -1,8 +1,6 @@
 """Build and launch the Gradio app, with the API beside it."""
 
-import functools
 import os
-import tempfile
 from typing import Any
 
 import gradio as gr
@@ -12,7 +10,6 @@ from starlette.routing import Mount, Route
 
 from dashboard.access import LOOPBACK, check_binding
 from dashboard.api import build_api
-from dashboard.erasing import UPLOADS_PREFIX
 from dashboard.guard import Guard
 from dashboard.pages import STATIC, render
 from dashboard.tabs.batch import BatchTab
@@ -20,6 +17,7 @@ from dashboard.tabs.inspect import InspectTab
 from dashboard.tabs.models import ModelsTab
 from dashboard.tabs.review import ReviewTab
 from dashboard.tabs.train import TrainTab
+from dashboard.uploads import upload_folder
 from dashboard.widgets import html, on
 from dashboard.workers import intake, warming_up
 from detector.errors import UnseamError
@@ -31,15 +29,9 @@ HOUR_S = 3600
 REFRESH_S = 1.0
 
 
-@functools.cache
-def _upload_folder() -> tempfile.TemporaryDirectory[str]:
-    """Only this user can read it, and it goes when the app stops. Gradio's own is shared, and outlives the app."""
-    return tempfile.TemporaryDirectory(prefix=UPLOADS_PREFIX, ignore_cleanup_errors=True)
-
-
 def build() -> gr.Blocks:
     """Starts no process and loads no model."""
-    os.environ["GRADIO_TEMP_DIR"] = _upload_folder().name
+    os.environ["GRADIO_TEMP_DIR"] = str(upload_folder())
     with gr.Blocks(title="Unseam", fill_width=True, delete_cache=(HOUR_S, 24 * HOUR_S)) as app:
         html(render("header", logo=LOGO.read_text(encoding="utf-8")), "header")
         timers = {name: gr.Timer(REFRESH_S, active=False) for name in ("Batch", "Train")}  # Each runs only in its tab.
@@ -60,7 +52,7 @@ def build() -> gr.Blocks:
 
         on([sections.select], run_timers, [], list(timers.values()))
         on([batch.listing.click], lambda: gr.Tabs(selected="review"), [], [sections])
-        on([batch.listing.click], review.open_clicked, review.inputs, review.outputs)
+        review.navigate([batch.listing.click], review.open_clicked)
     return app
 
 

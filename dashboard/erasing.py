@@ -2,16 +2,14 @@
 
 import contextlib
 import shutil
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
 from dashboard.evidence.session import open_sessions
+from dashboard.uploads import upload_folders
 from detector.cases.store import delete_file, get_case, media_path
 from detector.jobs.runner import delete_jobs_naming
 from detector.storage import cache, sha256_of
-
-UPLOADS_PREFIX = "unseam-"
 
 
 def erase_case(case_id: int) -> None:
@@ -31,9 +29,8 @@ def erase_case(case_id: int) -> None:
 
 
 def _temporary_copies(sha256: str) -> Iterator[Path]:
-    """In this app's upload folder, and in those that killed ones left behind."""
     size = media_path(sha256).stat().st_size if media_path(sha256).exists() else None
-    for folder in Path(tempfile.gettempdir()).glob(f"{UPLOADS_PREFIX}*/"):
+    for folder in upload_folders():
         yield from folder.glob(f"{sha256}-*")
         for file in folder.glob("*/*"):
             with contextlib.suppress(OSError):

@@ -45,7 +45,7 @@ def on(
     # Handlers only wait for workers, so any number may run at once.
     options: Any = {"show_progress": "hidden", "concurrency_limit": None, "api_visibility": "private"}
     listen = triggers[0] if len(triggers) == 1 else functools.partial(gr.on, triggers)  # `gr.on` can't follow an event.
-    return listen(handler, inputs, outputs, trigger_mode=mode, **options, **more)
+    return listen(handler, inputs, outputs, trigger_mode=mode, **(options | more))
 
 
 def shown_errors(handler: Handler) -> Handler:

@@ -11,13 +11,15 @@ from alembic.migration import MigrationContext
 from made_cases import decision, make_case
 from sqlalchemy.exc import IntegrityError
 
+from dashboard.erasing import erase_case
 from dashboard.exports.reviews import reviews_csv
 from dashboard.tabs.decision import parse_ranges
+from detector.cases import submissions
 from detector.cases.database import StoreError, _engine, reading, writing
 from detector.cases.listing import Query, list_files
 from detector.cases.records import CaseError, NoSuchCaseError
 from detector.cases.reviews import add_review, all_reviews, flag_case, history
-from detector.cases.store import delete_file, get_case
+from detector.cases.store import delete_file, get_case, media_path
 from detector.cases.tables import metadata
 from trainer.data.readers import read_dataset
 from trainer.data.readers.reviews import reviews_path
@@ -141,3 +143,27 @@ def test_eight_writers_killed_in_mid_write_lose_no_acknowledged_review(tmp_path)
     assert len(acknowledged) >= 40 and acknowledged <= {(review.reviewer, review.note) for _, review in all_reviews()}
     with reading() as connection:
         assert connection.exec_driver_sql("PRAGMA integrity_check").scalar() == "ok"
+
+
+def test_a_flag_brings_a_file_back_and_agreement_keeps_its_ranges(tmp_path):
+    add_review(case := make_case(tmp_path, "clip"), decision("Ana", "manipulated", ranges_s=[(1, 2)]))
+    flag_case(case, "Ana", "")
+    assert listed(view="queue", reviewer="Ana") == ["clip"]
+    add_review(case, decision("Ben", "manipulated"))
+    assert read_dataset(reviews_path())[0].periods == ((1, 2),)
+
+
+def test_a_file_that_failed_for_lack_of_its_model_is_kept_and_retried(tmp_path):
+    (tmp_path / "clip").write_text("clip")
+    number = submissions.submit(tmp_path / "clip", "clip", "gone", "app")
+    submissions.finish(submissions.get_submission(number), status="failed", error="No such model.")
+    submissions.retry_failed(["default"], "default")
+    retried = submissions.next_submission()
+    assert retried.model == "default" and media_path(retried.sha256).read_text() == "clip"
+
+
+def test_erasing_spares_the_user_s_own_copy(tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    (folder := tmp_path / "unseam-samples" / "clips").mkdir(parents=True)
+    erase_case(make_case(folder, "clip"))
+    assert (folder / "upload").exists() and listed() == []

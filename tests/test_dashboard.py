@@ -48,7 +48,7 @@ def test_operations_count_cases_and_agreement(tmp_path):
         add_review(case, decision("Ben", second))
     shown = page("operations")
     assert [metric.value for metric in shown.metric[:4]] == ["4", "0", "0", "1"]
-    assert "100% of 3 files" in shown.caption[0].value and "75% of 4 pairs" in shown.caption[1].value
+    assert "100% of 3 files" in shown.caption[0].value and "88% of 8 pictures" in shown.caption[1].value
 
 
 def test_beyond_loopback_it_shows_nothing_without_signing_in(monkeypatch):
@@ -69,6 +69,8 @@ def test_the_bootstrap_agrees_with_scikit_learn():
     scores, resampled = (labels + rng.normal(size=120)).round(1), Bootstrap(labels, groups)
     found = resampled.ranking(scores) | resampled.decisions(scores > 0.5)
     for name, metric, outputs in (("AUC", metrics.roc_auc_score, scores), ("F1", metrics.f1_score, scores > 0.5)):
-        values = [metric(labels, outputs, sample_weight=weights) for weights in resampled._weights]
+        values = [
+            metric(labels, outputs, sample_weight=weights) for weights in np.concatenate([*resampled.resamples()])
+        ]
         expected = metric(labels, outputs), *np.percentile(values, [2.5, 97.5])
         assert (found[name].value, found[name].low, found[name].high) == pytest.approx(expected, abs=1e-3)

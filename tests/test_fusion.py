@@ -2,18 +2,20 @@ import itertools
 
 import numpy as np
 import pytest
-from detector.scoring.faces import face_windows
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import beta
 
-from detector.analysis import Place, Thresholds
-from detector.models.card import Calibration
+from detector.analysis import SIGNALS, Place, Thresholds
+from detector.models.card import Calibration, Line
+from detector.models.inputs import Inputs
 from detector.scoring.fusion import fuse
+from detector.scoring.people import face_windows
 from detector.scoring.readings import Reading, Readings, Subject
-from trainer.calibration import choose_thresholds
+from trainer.calibration import calibrate, choose_thresholds
+from trainer.examining import Examined, Facts
 
-CALIBRATION = Calibration(thresholds={"video": Thresholds(lower=0.3, upper=0.8)})
+CALIBRATION = Calibration(lines=dict.fromkeys(["face_video", "voice"], Line()), thresholds={"video": Thresholds(lower=0.3, upper=0.8)})
 PLACES = [Place(time_s=0, x=0, y=0, side=100, angle=0)]
 
 
@@ -78,7 +80,7 @@ def test_segments_cover_exactly_the_suspicious_windows(logits):
 @given(st.sets(st.integers(0, 60), min_size=1))
 def test_face_windows_do_not_overlap_and_leave_no_frame_out(ticks):
     times_s = [tick / 3 + 0.02 for tick in sorted(ticks)]
-    windows = list(face_windows(times_s, [0.04] * len(ticks), 3, 2))
+    windows = list(face_windows(times_s, [0.04] * len(ticks), Inputs()))
     assert all(first[1] <= second[0] + 1e-9 for first, second in itertools.pairwise(windows))
     for index, time_s in enumerate(times_s):
         assert any(start <= time_s < end and frames.start <= index < frames.stop for start, end, frames in windows)
@@ -95,3 +97,22 @@ def test_thresholds_keep_their_promise_on_new_files():
 
 def test_too_few_files_give_no_thresholds():
     assert choose_thresholds([0.1] * 20, [0.9] * 20) is None
+
+
+def test_reviews_of_high_scoring_fakes_never_raise_the_share_of_misses():
+    def examined(fake, logits):
+        known = dict.fromkeys(Facts.model_fields, "") | {f"{signal}_fake": fake for signal in SIGNALS}
+        facts = Facts.model_validate(known | {"collection": "audio", "fake": fake})
+        subjects = [[Subject(signal="voice", readings=[Reading(0, 1, logit)])] for logit in logits]
+        return [Examined(facts, Readings(kind="audio", subjects=own)) for own in subjects]
+
+    rng = np.random.default_rng(0)
+    genuine, fakes = examined(False, rng.normal(-0.7, 1, 200)), examined(True, rng.normal(0.7, 1, 200))
+    calibration = calibrate(genuine + fakes, examined(True, rng.normal(2, 0.5, 250)) + examined(False, [0.5] * 10))
+    assert [fuse(item.readings, calibration)["verdict"] for item in fakes].count("little_evidence") <= 20
+
+
+def test_a_signal_that_was_never_calibrated_cannot_accuse():
+    readings = Readings(kind="video", duration_s=1, subjects=[Subject(signal="voice", readings=[Reading(0, 1, 9)])])
+    calibration = Calibration(lines={"face_video": Line()}, thresholds={"video": Thresholds(lower=0.2, upper=0.8)})
+    assert fuse(readings, calibration)["verdict"] == "inconclusive"

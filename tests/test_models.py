@@ -6,15 +6,27 @@ import shutil
 import numpy as np
 import pytest
 import torch
-from made_media import astronaut, hopper, speech
+from made_media import EXAMPLES, astronaut, hopper, speech
 from safetensors.torch import load_file, save_file
 
+import detector
+from dashboard.pages import unseen_results
 from detector.errors import ModelError
+from detector.explain.attention import explain_voice
+from detector.explain.attribution import attribute
+from detector.explain.moment import explain_moment
 from detector.faces.tracking import find_faces
-from detector.models.model import load_model
+from detector.models.model import Model, load_model
+from detector.models.networks.base import ARCHITECTURES
 from detector.models.registry import find_checkpoint
 from detector.models.weights import load_network
+from detector.scoring.fusion import log_ratio_of, log_ratios, probability
 from detector.storage import ASSETS, sha256_of
+from trainer.charts import labels_and_scores
+from trainer.ensemble import save_ensemble
+from trainer.evaluation import by_kind
+from trainer.metrics import auc
+from trainer.scores import stored_scores
 
 SHIPPED = sorted(path.name for path in (ASSETS / "models").iterdir())
 
@@ -39,6 +51,7 @@ def logits_of(model):
         "face": lambda: model.face_logit(model.encode_faces(crops_for(model))),
         "voice": lambda: model.listen(speech()[:48_000])[0],
         "image": lambda: model.picture_logit(hopper()),
+        "sync": lambda: model.window_logit(faces=model.encode_faces(crops_for(model)), sound=speech()[:32_000]),
     }
     return [ways[signal]() for signal in model.card.signals]
 
@@ -50,15 +63,45 @@ def test_it_is_calibrated_measured_and_small_enough(model):
     assert max(sizes) < 45e6 and sum(sizes) < 95e6
 
 
+def test_the_reference_models_are_small_together():
+    assert {find_checkpoint(name).card.architecture for name in SHIPPED} == ARCHITECTURES.keys()
+    files = [file for name in SHIPPED if name != "default" for file in find_checkpoint(name).folder.iterdir()]
+    assert sum(file.stat().st_size for file in files) < 40e6
+
+
+def test_its_card_is_what_its_stored_scores_give(model):
+    test = stored_scores(model.checkpoint.folder).query("role == 'test'")
+    stated = {result.title: result.auc.value for result in unseen_results(model.card)}
+    assert {title: auc(*labels_and_scores(rows)) for title, rows in by_kind(test).items()} == pytest.approx(
+        stated, abs=0.005
+    )
+
+
 def test_it_gives_the_same_finite_logits_twice(model):
     first = logits_of(model)
     assert np.isfinite(first).all() and logits_of(model) == first
 
 
-def test_a_face_scores_alike_alone_and_in_a_batch():
-    model = load_model("default")
-    crops = crops_for(model)
-    assert model.encode_faces(crops)[0, 0] == pytest.approx(model.encode_faces(crops[:1])[0, 0], abs=0.05)
+def test_it_has_a_heatmap_for_what_it_looks_at(model):
+    for signal in {"face", "image"} & set(model.card.signals):
+        crops = (
+            crops_for(model) if signal == "face" else [model.inputs.crop_picture(p) for p in (hopper(), astronaut())]
+        )
+        heats = [attribute(model.runner(signal), signal, crop, "grad-cam") for crop in crops]
+        assert heats[0].shape == crops[0].shape[:2] and np.ptp(heats) > 0.5
+        assert model.crop_logits(signal, crops)[0] == pytest.approx(model.crop_logits(signal, crops[:1])[0], abs=0.05)
+
+
+def test_an_ensemble_is_calibrated_and_scores_between_its_members(own_home):
+    save_ensemble("pair", ["lfcc-bilstm", "default"])
+    assert find_checkpoint("pair").card.calibration.thresholds.keys() == {"video", "image", "audio"}
+    names, file = ("pair", "lfcc-bilstm", "default"), EXAMPLES / "synthetic-speech.mp3"
+    pair, *members = (detector.analyze(file, model=name) for name in names)
+    mean = np.mean([log_ratio_of(member.score) for member in members])
+    assert pair.score == probability(log_ratios(mean, find_checkpoint("pair").card.calibration.line("voice")))
+    assert pair.voice_windows == members[0].voice_windows and explain_voice(pair, "pair").trace.y
+    photo = detector.analyze(EXAMPLES / "photo.jpg", model="pair")
+    assert explain_moment(photo, "pair", *photo.most_suspicious_moment()).heated_crop
 
 
 def test_attention_is_learnt_and_sums_to_one_whatever_the_level():
@@ -69,11 +112,11 @@ def test_attention_is_learnt_and_sums_to_one_whatever_the_level():
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
-def test_cuda_agrees_with_the_cpu(model):
-    crops = np.stack(crops_for(model))
-    on_cpu = load_network(model.checkpoint).face_encoder(torch.tensor(crops))[:, 0].numpy()
-    assert model.runner("face_encoder").device.type == "cuda"
-    assert model.encode_faces(list(crops))[:, 0] == pytest.approx(on_cpu, abs=0.15)
+def test_cuda_agrees_with_the_cpu(model, monkeypatch):
+    on_cuda = logits_of(model)
+    assert model.runner(model.card.signals[0]).device.type == "cuda"
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    assert logits_of(Model(model.checkpoint)) == pytest.approx(on_cuda, abs=0.15)
 
 
 def test_damaged_weights_are_refused(copied):

@@ -5,12 +5,10 @@ from dashboard.pages import verdict_card
 from dashboard.timeline import timeline_figure
 from detector.analysis import Provenance
 from detector.measures.trace import trace_of
-from detector.models.registry import find_checkpoint
 
 
 def test_a_file_s_name_stays_text(example_video):
-    analysis = example_video.model_copy(update={"path": "<img src=x onerror=alert(1)>.mp4"})
-    assert "&lt;img src=x" in verdict_card(analysis, find_checkpoint("default").card)
+    assert "&lt;img src=x" in verdict_card(example_video, None, "<img src=x onerror=alert(1)>.mp4")
 
 
 def test_the_timeline_has_each_person_and_the_voice(example_video):
@@ -28,7 +26,6 @@ def test_a_declaration_of_ai_stands_above_the_verdict(example_video):
     declared = example_video.model_copy(
         update={"provenance": Provenance(status="valid", declares_ai=True, signer="Acme")}
     )
-    card = find_checkpoint("default").card
-    html = verdict_card(declared, card)
+    html = verdict_card(declared, None, "clip")
     assert html.index("generative AI. Signed by Acme") < html.index("data-verdict")
-    assert "generative AI" not in verdict_card(example_video, card)
+    assert "generative AI" not in verdict_card(example_video, None, "clip")

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,7 +9,9 @@ from made_media import CORPUS, hopper, needs_corpus, speech, write_video
 from trainer.augment.speech import degrade_speech
 from trainer.data.faces import load_face_clips
 from trainer.data.readers import read_dataset
+from trainer.data.sample import Sample
 from trainer.data.splits import assign_roles
+from trainer.data.windows import Windowed
 
 
 def test_a_self_blend_changes_only_what_its_mask_covers():
@@ -41,3 +44,21 @@ def test_the_corpus_s_roles_share_no_group():
     samples = assign_roles(read_dataset(CORPUS))
     assert len({(sample.group, sample.role) for sample in samples}) == len({sample.group for sample in samples})
     assert {(s.collection, s.fake) for s in samples if s.role == "test"} == {(s.collection, s.fake) for s in samples}
+
+
+def test_validation_holds_whole_sources_and_few_large_groups_are_still_split():
+    def made(number, **facts):
+        sample = Sample(Path(f"{number}.mp4"), "video", bool(number % 2), None, None, "made", str(number))
+        return replace(sample, **facts)
+
+    many = assign_roles([made(number, dataset=f"source{number // 40}") for number in range(400)])
+    trained, validating = ({s.source for s in many if s.role == role} for role in ("train", "validation"))
+    assert validating and not trained & validating
+    parts = assign_roles([made(number, group=f"part{number // 100}") for number in range(300)])
+    assert {sample.role for sample in parts} == {"train", "validation", "test"}
+
+
+def test_a_partial_fake_s_windows_are_labelled_one_by_one():
+    sample = Sample(Path("a.mp4"), "video", True, True, False, "made", "a", periods=((1.9, 3.0),))
+    entry = Windowed(sample, Path(), "faces", ((0, 1), (0, 2), (1, 3)))
+    assert [entry.labels(index) for index in range(3)] == [(False, False), (None, False), (True, False)]

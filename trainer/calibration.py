@@ -9,7 +9,7 @@ from scipy import optimize, stats
 from detector.analysis import Kind, Thresholds
 from detector.arrays import Floats
 from detector.models.card import Calibration, Line, Scale
-from detector.scoring.fusion import fuse, log_ratios, scale_of
+from detector.scoring.fusion import fuse, is_scaled, log_ratios, scale_of
 from trainer.data.drawing import balanced_shares
 from trainer.examining import Examined, Facts
 
@@ -27,29 +27,27 @@ def calibrate(examined: Sequence[Examined], reviewed: Sequence[Examined] = ()) -
     """A scale or kind with too few files is left out, and such files are then always inconclusive.
 
     `reviewed` files are the user's own, so they weigh more. But the queue passes on only files that scored high, so
-    they can make a threshold more cautious and never bolder than all the files together would.
+    they can make a threshold more cautious and never bolder than the other files alone would.
     """
     own = _rows_by_scale(reviewed)
     rows = _rows_by_scale([*examined, *reviewed])
     lines = {scale: line for scale in rows if (line := _fit_line(rows[scale], len(own.get(scale, ()))))}
-    thresholds, for_reviewed = _thresholds([*examined, *reviewed], lines), _thresholds(reviewed, lines)
-    for kind in thresholds.keys() & for_reviewed.keys():
-        both = thresholds[kind], for_reviewed[kind]
-        thresholds[kind] = Thresholds(lower=min(t.lower for t in both), upper=max(t.upper for t in both))
+    thresholds = _thresholds([*examined, *reviewed], lines)
+    for apart in (_thresholds(examined, lines), _thresholds(reviewed, lines)) if reviewed else ():
+        for kind in thresholds.keys() & apart.keys():
+            both = thresholds[kind], apart[kind]
+            thresholds[kind] = Thresholds(lower=min(t.lower for t in both), upper=max(t.upper for t in both))
     return Calibration(lines=lines, thresholds=thresholds)
 
 
 def _thresholds(examined: Sequence[Examined], lines: dict[Scale, Line]) -> dict[Kind, Thresholds]:
     scores: dict[Kind, dict[bool, list[float]]] = defaultdict(lambda: {False: [], True: []})
-    unscaled: set[Kind] = set()
-    for item in examined:
-        kind = item.readings.kind
-        if any(s.readings and scale_of(s.signal, kind) not in lines for s in item.readings.subjects):
-            unscaled.add(kind)
-        if (score := fuse(item.readings, Calibration(lines=lines))["score"]) is not None:
-            scores[kind][item.facts.fake].append(score)
+    calibration = Calibration(lines=lines)
+    for item in (item for item in examined if is_scaled(item.readings, calibration)):
+        if (score := fuse(item.readings, calibration)["score"]) is not None:
+            scores[item.readings.kind][item.facts.fake].append(score)
     found = {kind: choose_thresholds(by_class[False], by_class[True]) for kind, by_class in scores.items()}
-    return {kind: limits for kind, limits in found.items() if limits and kind not in unscaled}
+    return {kind: limits for kind, limits in found.items() if limits}
 
 
 def choose_thresholds(genuine: Sequence[float], fake: Sequence[float]) -> Thresholds | None:

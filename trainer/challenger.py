@@ -17,7 +17,7 @@ from trainer.calibration import calibrate
 from trainer.data.readers import reviews
 from trainer.data.sample import DataError, Sample
 from trainer.evaluation import results_of
-from trainer.examining import COLLECTION_KINDS, examine
+from trainer.examining import COLLECTION_KINDS, Examined, examine
 from trainer.publishing import publish, write_results
 from trainer.scores import examined_of, score_table, stored_scores
 from trainer.tracking import listener
@@ -42,11 +42,12 @@ def learn_from_reviews(progress: Progress) -> Comparison:
     _check_enough(learning, held_out)
     listener.set(progress)
     model, earlier = load_model(current.name), examined_of(stored_scores(current.folder))
-    learnt, tested = examine(learning, model, "reviewed"), examine(held_out, model, HELD_OUT)
+    learnt = [*filter(_is_fully_judged, examine(learning, model, "reviewed"))]
+    tested = [*filter(_is_fully_judged, examine(held_out, model, HELD_OUT))]
     calibration = calibrate([item for item in earlier if item.facts.role == "validation"], learnt)
-    if not calibration.thresholds:
+    if not calibration.thresholds or current.card.calibration.thresholds.keys() - calibration.thresholds.keys():
         raise DataError(
-            f"{current.name} has no validation scores, and these reviews alone are too few to calibrate it."
+            f"{current.name} has too few validation scores, and these reviews alone are too few to calibrate it."
         )
     name = f"reviews-{time.strftime('%Y%m%d-%H%M%S')}"
     results = {
@@ -63,6 +64,11 @@ def learn_from_reviews(progress: Progress) -> Comparison:
         (folder / COMPARISON_FILE).write_bytes(comparison.model_dump_json().encode())
         publish(name, folder)
     return comparison
+
+
+def _is_fully_judged(item: Examined) -> bool:
+    """A file is not known to be genuine if the reviewer couldn't tell of something that the model scored."""
+    return item.facts.fake or all(item.facts.label(s.signal) is not None for s in item.readings.subjects if s.readings)
 
 
 def _check_enough(learning: list[Sample], held_out: list[Sample]) -> None:

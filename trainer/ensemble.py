@@ -18,7 +18,7 @@ from detector.scoring.media import can_judge
 from detector.storage import home, sha256_of
 from trainer.calibration import calibrate
 from trainer.data.readers import read_dataset
-from trainer.data.splits import assign_roles
+from trainer.data.splits import assign_roles, with_validation
 from trainer.data.stills import video_stills
 from trainer.examining import Examined, examine
 from trainer.publishing import publish, write_results
@@ -68,9 +68,11 @@ def _copy_members(members: Sequence[Checkpoint], folder: Path) -> Card:
 
 
 def _examined(data: Path, folder: Path) -> list[Examined]:
-    model, samples, examined = load_model(str(folder)), assign_roles(read_dataset(data)), []
+    model, samples, examined = load_model(str(folder)), with_validation(assign_roles(read_dataset(data))), []
+    familiar = {source.name for source in model.card.sources}
     for role in ("validation", "test"):
-        chosen = [sample for sample in samples if sample.role == role]
+        # Roles that are drawn afresh say nothing of which files of a familiar dataset a member has seen.
+        chosen = [s for s in samples if s.role == role and (s.split or s.dataset not in familiar)]
         examined += examine(chosen + video_stills(chosen), model, role)
     return examined
 
@@ -79,7 +81,9 @@ def _from_stored_scores(members: Sequence[Checkpoint]) -> list[Examined]:
     """The files that every member who can judge them has scored, in the same role."""
     scored = defaultdict(list)
     for member in members:
-        for item in examined_of(stored_scores(member.folder).drop_duplicates(["sha256", "kind", "role"])):
+        if (table := stored_scores(member.folder)).empty:
+            raise ModelError(f"{member.name} has no stored scores to calibrate on: use `unseam ensemble --data PATH`.")
+        for item in examined_of(table.drop_duplicates(["sha256", "kind", "role"])):
             signals = fuse(item.readings, member.card.calibration)["signals"]
             scored[item.facts.sha256, item.readings.kind, item.facts.role].append((item.facts, signals))
     return [

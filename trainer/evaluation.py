@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import pandas as pd
-from scipy.stats import binomtest
 
 from detector.analysis import Kind, SignalName, Verdict
 from detector.models.card import Estimate, Result
@@ -12,10 +11,9 @@ from trainer.data.sample import Collection, DataError, Sample
 from trainer.data.splits import fixed_role
 from trainer.data.stills import video_stills
 from trainer.examining import COLLECTION_SIGNALS, examine
-from trainer.metrics import AUC, EER, UNASSESSED_SCORE, Bootstrap, estimate
+from trainer.metrics import AUC, EER, MIN_GROUPS, UNASSESSED_SCORE, Bootstrap, estimate, wilson
 from trainer.scores import score_table
 
-MIN_GROUPS = 3  # Resampling fewer gives no honest interval.
 COLLECTION_TITLES: dict[Collection, str] = {
     "video": "Face video",
     "faces": "Face stills",
@@ -82,8 +80,8 @@ def _result(title: str, signal: SignalName | None, role: str, rows: pd.DataFrame
     def share(among: "pd.Series[str]", verdict: Verdict) -> Estimate | None:
         if signal or among.empty:
             return None
-        test = binomtest(int((among == verdict).sum()), len(among))
-        return estimate(test.statistic, *test.proportion_ci(method="wilson"))
+        count = int((among == verdict).sum())
+        return estimate(count / len(among), *wilson(count, len(among)))
 
     return Result(
         title=title,

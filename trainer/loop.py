@@ -84,7 +84,9 @@ def _train(task: Task, schedule: Schedule, latest: Path, best: Path) -> None:
     callbacks: list[Callback] = [_Averaging(schedule.ema_decay)] if schedule.ema_decay else []
     if schedule.monitor:
         watching: Any = {"monitor": schedule.monitor, "mode": "min" if schedule.monitor.endswith("loss") else "max"}
-        callbacks.append(ModelCheckpoint(folder, best.stem, enable_version_counter=False, **watching))
+        callbacks += [
+            ModelCheckpoint(folder, best.stem, enable_version_counter=False, **watching)
+        ] * schedule.keeps_best
         callbacks += [EarlyStopping(patience=schedule.patience, **watching)] if schedule.patience else []
     trainer = lightning.Trainer(
         accelerator=device.type,

@@ -1,13 +1,19 @@
 """Metrics from scikit-learn, with intervals that respect groups."""
 
+from collections.abc import Iterator
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.stats import binomtest
 from sklearn import metrics
 
 from detector.arrays import Floats
 from detector.models.card import Estimate
 
 RESAMPLES = 500
+MAX_CELLS = 1_000_000  # Weights in memory at once.
+MIN_GROUPS = 3  # Resampling fewer gives no honest interval.
 UNASSESSED_SCORE = 0.5  # A file without a score still counts, as a coin toss.
 AUC, EER = "AUC", "EER"
 FALSE_POSITIVES, FALSE_NEGATIVES = "False positive rate", "False negative rate"
@@ -33,29 +39,36 @@ def estimate(value: float, low: float, high: float) -> Estimate:
 class Bootstrap:
     """95% intervals by resampling whole groups, since files that share a person or a clip are not independent.
 
-    All the resamples are computed at once, as weights: calling scikit-learn for each would take a page seconds.
+    Many resamples are computed at once, as weights: calling scikit-learn for each would take a page seconds.
     """
 
     def __init__(self, labels: ArrayLike, groups: ArrayLike) -> None:
-        self._labels, rng = np.asarray(labels, bool), np.random.default_rng(0)
-        names, group_of = np.unique(np.asarray(groups, str), return_inverse=True)
-        drawn = rng.integers(len(names), size=(RESAMPLES, len(names)))
-        weights = np.array([np.bincount(row, minlength=len(names)) for row in drawn], np.float32)[:, group_of]
-        classes = [weights[:, self._labels == fake].any(1) for fake in set(self._labels.tolist())]
-        self._weights = weights[np.all(classes, axis=0)]
+        self._labels = np.asarray(labels, bool)
+        self._group_of = np.unique(np.asarray(groups, str), return_inverse=True)[1]
+
+    def resamples(self) -> Iterator[Floats]:
+        """Blocks of (resamples, files) weights. Those that lose a class are left out."""
+        rng, groups = np.random.default_rng(0), self._group_of.max() + 1
+        for block in np.array_split(range(RESAMPLES), min(RESAMPLES, 1 + RESAMPLES * len(self._labels) // MAX_CELLS)):
+            counts = [np.bincount(rng.integers(groups, size=groups), minlength=groups) for _ in block]
+            weights = np.array(counts, np.float32)[:, self._group_of]
+            yield weights[np.all([weights[:, self._labels == fake].any(1) for fake in np.unique(self._labels)], 0)]
 
     def ranking(self, scores: ArrayLike) -> dict[str, Estimate]:
         """Empty without both classes."""
         labels, scores = self._labels, np.asarray(scores, float)
         if labels.all() or not labels.any():
             return {}
-        order = np.argsort(-scores)
+        order, areas, crossings = np.argsort(-scores), list[float](), list[float]()
         ends = np.flatnonzero(np.diff(scores[order], append=-np.inf))  # Of each run of equal scores.
-        flagged = (np.cumsum(self._weights[:, order] * among[order], 1)[:, ends] for among in (~labels, labels))
-        false_alarms, hits = (np.pad(counts / counts[:, -1:], ((0, 0), (1, 0))) for counts in flagged)
+        for weights in self.resamples():
+            flagged = (np.cumsum(weights[:, order] * among[order], 1)[:, ends] for among in (~labels, labels))
+            false_alarms, hits = (np.pad(counts / counts[:, -1:], ((0, 0), (1, 0))) for counts in flagged)
+            areas.extend(np.trapezoid(hits, false_alarms))
+            crossings.extend(map(_crossing, false_alarms, hits))
         return {
-            AUC: _with_interval(auc(labels, scores), np.trapezoid(hits, false_alarms)),
-            EER: _with_interval(equal_error_rate(labels, scores), np.array([*map(_crossing, false_alarms, hits)])),
+            AUC: _with_interval(auc(labels, scores), areas),
+            EER: _with_interval(equal_error_rate(labels, scores), crossings),
         }
 
     def decisions(self, flagged: ArrayLike) -> dict[str, Estimate]:
@@ -63,7 +76,7 @@ class Bootstrap:
         labels, flagged = self._labels, np.asarray(flagged, bool)
         cells = 2 * labels + flagged
         observed = metrics.confusion_matrix(labels, flagged, labels=[False, True]).reshape(1, 4)
-        tn, fp, fn, tp = np.vstack([observed, self._weights @ np.eye(4)[cells]]).T
+        tn, fp, fn, tp = np.vstack([observed, *(weights @ np.eye(4)[cells] for weights in self.resamples())]).T
         with np.errstate(invalid="ignore"):
             rates = {
                 "Accuracy": (tn + tp) / (tn + fp + fn + tp),
@@ -73,8 +86,25 @@ class Bootstrap:
                 FALSE_POSITIVES: fp / (fp + tn),
                 FALSE_NEGATIVES: fn / (tp + fn),
             }
-        return {name: _with_interval(rate[0], rate[1:]) for name, rate in rates.items() if not np.isnan(rate[0])}
+        found = {name: _with_interval(rate[0], rate[1:]) for name, rate in rates.items() if not np.isnan(rate[0])}
+        among = {
+            "Precision": flagged,
+            "Recall": labels,
+            FALSE_POSITIVES: ~labels,
+            FALSE_NEGATIVES: labels,
+            "F1": labels,
+        }
+        for name, rate in found.items():
+            if rate.low == rate.high:  # Resampling can't show an error that none of the files has.
+                groups = len(np.unique(self._group_of[among.get(name, slice(None))])) or 1
+                found[name] = estimate(rate.value, *wilson(round(rate.value * groups), groups))
+        return found
 
 
-def _with_interval(value: float, resampled: Floats) -> Estimate:
+def wilson(count: int, total: int) -> tuple[float, float]:
+    low, high = binomtest(count, total).proportion_ci(method="wilson")
+    return low, high
+
+
+def _with_interval(value: float, resampled: Any) -> Estimate:
     return estimate(float(value), *np.nanpercentile(resampled, [2.5, 97.5]).tolist())

@@ -25,7 +25,8 @@ class Schedule:
     clip: float = 1.0
     mixed_precision: bool = False
     ema_decay: float = 0.0
-    monitor: str | None = None  # The validation figure that picks the epoch to keep. Otherwise the last is.
+    monitor: str | None = None  # The validation figure that says which epoch is best.
+    keeps_best: bool = True  # Otherwise, or without that figure, the last is kept.
     patience: int = 0
     devices: int = 1
     machines: int = 1

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import hashlib
 import logging
 import os
 import shutil
@@ -16,10 +17,11 @@ from detector.models.card import Calibration, Source
 from detector.models.model import load_model
 from detector.models.weights import save_checkpoint
 from detector.scoring.media import can_judge
+from detector.storage import replacing
 from trainer.audit import audit, audit_text
 from trainer.calibration import calibrate
 from trainer.data.readers import read_dataset
-from trainer.data.sample import Sample
+from trainer.data.sample import DataError, Sample
 from trainer.data.splits import assign_roles, with_validation
 from trainer.data.stills import video_stills
 from trainer.examining import COLLECTION_KINDS, examine
@@ -42,6 +44,7 @@ def execute(run: Run) -> Path | None:
     with _reporting(run) if is_chief() else contextlib.nullcontext():
         samples = assign_roles(read_dataset(Path(request.data)))
         samples = samples if recipe.cross_validates else with_validation(samples)
+        _check_unchanged(run, samples)
         if is_chief() and not (audited := run.folder / "audit.json").exists():
             log.info("%s\n", audit_text(found := audit(samples)))
             audited.write_bytes(found.model_dump_json().encode())
@@ -71,6 +74,17 @@ def _reporting(run: Run) -> Iterator[None]:
         listener.reset(token)
         logger.removeHandler(handler)
         handler.close()
+
+
+def _check_unchanged(run: Run, samples: Sequence[Sample]) -> None:
+    """Other files would be split differently, and some that were trained on would validate."""
+    listed = sorted(f"{sample.path} {sample.fake} {sample.role}" for sample in samples)
+    digest, file = hashlib.sha256(ascii(listed).encode()).hexdigest(), run.folder / "split.sha256"
+    if not file.exists():
+        with replacing(file) as scratch:
+            scratch.write_text(digest, encoding="ascii")
+    if file.read_text(encoding="ascii") != digest:
+        raise DataError("The dataset has changed since this run began, so it can't resume: start a new run.")
 
 
 def _cause(error: Exception) -> str:

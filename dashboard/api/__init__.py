@@ -1,6 +1,7 @@
 """The HTTP API, mounted at /v1."""
 
 from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi_offline import FastAPIOffline
 
@@ -28,9 +29,17 @@ def build_api() -> FastAPI:
         api.include_router(module.router)
     for kind in (UnseamError, OSError):
         api.add_exception_handler(kind, _explained)
+    api.add_exception_handler(RequestValidationError, _invalid)
     return api
 
 
 def _explained(request: Request, error: Exception) -> JSONResponse:
     code = next((code for kind, code in STATUS_CODES.items() if isinstance(error, kind)), 503)
     return JSONResponse({"detail": str(error)}, code, {"Retry-After": str(RETRY_AFTER_S)} if code == 429 else None)
+
+
+def _invalid(request: Request, error: Exception) -> JSONResponse:
+    """A sentence like the others. FastAPI's own answer repeats the input, which may not be fit for JSON."""
+    assert isinstance(error, RequestValidationError)
+    problems = (f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}" for problem in error.errors())
+    return JSONResponse({"detail": "; ".join(problems).encode(errors="replace").decode()}, 422)

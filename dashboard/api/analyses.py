@@ -9,9 +9,9 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Form, UploadFile
 from starlette.concurrency import run_in_threadpool
 
+from dashboard.uploads import upload_folder
 from dashboard.workers import intake, measuring_worker
 from detector.analysis import Analysis
-from detector.cases.database import cases_folder
 from detector.cases.records import Submission
 from detector.cases.store import get_case
 from detector.cases.submissions import get_submission
@@ -56,7 +56,7 @@ def job(job_id: int) -> Submission:
 def _submit(file: UploadFile, model: str | None, is_awaited: bool) -> Submission:
     if (model := model or active_model()) not in model_folders():  # Never a folder, as on the command line.
         raise ModelError(f"There is no model named {model!r}: choose from {', '.join(model_folders())}.")
-    with tempfile.TemporaryDirectory(dir=cases_folder()) as folder:
+    with tempfile.TemporaryDirectory(dir=upload_folder()) as folder:
         with (path := Path(folder) / "upload").open("wb") as copy:
             shutil.copyfileobj(file.file, copy)
         return get_submission(intake().submit(path, file.filename or "", model, "api", is_awaited=is_awaited))

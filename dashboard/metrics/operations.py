@@ -134,7 +134,9 @@ def _reviewer_agreement(pairs: pd.DataFrame) -> None:
     if pairs.empty:
         st.info("No case had two reviewers in this period.")
         return
-    first, second = _outcomes(pairs["picture"], pairs["sound"]), _outcomes(pairs["other_picture"], pairs["other_sound"])
+    streams = [pairs.assign(first=pairs[stream], second=pairs[f"other_{stream}"]) for stream in ("picture", "sound")]
+    pairs, names = pd.concat(streams, ignore_index=True).dropna(subset=["first", "second"]), wording.FINDINGS
+    first, second = (pd.Categorical(pairs[turn].map(names), list(names.values())) for turn in ("first", "second"))
     counts = pairs["count"].groupby([first, second], observed=False).sum().unstack()
     draw([counts_figure("First opinions against second ones", counts)], 1)
     agreed, total = counts.to_numpy().trace(), counts.to_numpy().sum()
@@ -142,4 +144,4 @@ def _reviewer_agreement(pairs: pd.DataFrame) -> None:
     kappa = (
         f" (Cohen's kappa {cohen_kappa_score(first, second, sample_weight=pairs['count']):.2f})" if has_variety else ""
     )
-    st.caption(f"They agreed in {agreed / total:.0%} of {total:,} pairs{kappa}.")
+    st.caption(f"They agreed on {agreed / total:.0%} of {total:,} pictures and sound tracks{kappa}.")

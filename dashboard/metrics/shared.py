@@ -14,7 +14,7 @@ from detector.models.card import Estimate
 from detector.models.registry import CARD_FILE, active_model, model_folders
 from trainer.charts import labels_and_scores
 from trainer.evaluation import KIND_TITLES, by_kind
-from trainer.metrics import AUC, METRICS, Bootstrap
+from trainer.metrics import AUC, METRICS, MIN_GROUPS, Bootstrap
 from trainer.scores import stored_scores
 
 ROLES = {"test": "Test", "validation": "Validation", "holdout": "Held-out groups"}
@@ -66,7 +66,10 @@ def metrics_row(rows: pd.DataFrame) -> dict[str, Any]:
     found = measured(rows, rows["verdict"] == "likely_fake")
     if not all(counts.values()):  # With one class, only its own error rate means anything.
         found = {name: value for name, value in found.items() if name.startswith("False")}
-    return counts | dict.fromkeys(METRICS) | {name: estimate_text(name, value) for name, value in found.items()}
+    texts = {name: estimate_text(name, value) for name, value in found.items()}
+    if rows["group"].nunique() < MIN_GROUPS:
+        texts = {name: f"{text.split()[0]} (too few)" for name, text in texts.items()}
+    return counts | dict.fromkeys(METRICS) | texts
 
 
 def show_metrics(tables: Mapping[str, pd.DataFrame], heading: str) -> None:

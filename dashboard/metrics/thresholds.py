@@ -30,11 +30,7 @@ def show() -> None:
     found = measured(rows, rows["score"] > threshold)
     caught, alarms = found["Recall"], found[FALSE_POSITIVES]
     true, false = FILES * prevalence * caught.value, FILES * (1 - prevalence) * alarms.value
-    # A sample without a false alarm doesn't show that there are none: the rule of three bounds them.
-    most_alarms = max(alarms.high, 3 / rows.loc[~rows["fake"], "group"].nunique() * (alarms.value == 0))
-    low, high = (
-        true_share(prevalence, *rates) for rates in ((caught.low, min(1, most_alarms)), (caught.high, alarms.low))
-    )
+    low, high = (true_share(prevalence, *rates) for rates in ((caught.low, alarms.high), (caught.high, alarms.low)))
     cells = st.columns(4)
     cells[0].metric(f"Flags in {FILES:,} files", f"{true + false:.0f}")
     cells[1].metric(

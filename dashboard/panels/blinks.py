@@ -25,7 +25,7 @@ PANEL = Panel(
     key="blinks",
     title="Blinks",
     how_to_read="Each ring is a blink. Rates vary widely between people and fall while "
-    "they read a script, so only a long stretch without any is worth a closer look. It does not affect the verdict.",
+    "they read a script, so only a long stretch without any is worth a closer look.",
     obstacle=needs.face_video,
     measure=measure_blinks,
     show=per_person(show),

@@ -30,7 +30,7 @@ PANEL = Panel(
     key="pulse",
     title="Pulse",
     how_to_read="A heartbeat tints the skin slightly. Compression and movement usually erase it, so most genuine "
-    "online videos show none, and a fake can inherit one from its source. It does not affect the verdict.",
+    "online videos show none, and a fake can inherit one from its source.",
     obstacle=needs.face_video,
     measure=measure_pulse,
     show=per_person(show, despite_reason=True),

@@ -36,7 +36,7 @@ class DecisionForm:
         html(KEYS)
         self.fields = [self.case_id, self.picture, self.sound, self.manipulation, self.ranges, self.note, self.second]
 
-    def blank(self, case: Case, is_final: bool) -> Updates:
+    def blank(self, case: Case) -> Updates:
         streams = streams_of(case)
         return {
             self.case_id: case.id,
@@ -46,7 +46,6 @@ class DecisionForm:
             self.ranges: gr.update(value="", visible=case.analysis.kind != "image"),
             self.note: "",
             self.second: False,
-            self.save: "Save the final decision" if is_final else "Save and next",
         }
 
     def decision(self, values: dict[Any, Any], **known: Any) -> Decision:

@@ -1,8 +1,6 @@
 """The Review tab: the queue, one case's evidence, and the decision."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from pathlib import Path
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import gradio as gr
@@ -12,12 +10,11 @@ from dashboard.erasing import erase_case
 from dashboard.evidence import feeds
 from dashboard.evidence.events import Evidence
 from dashboard.evidence.layout import Layout
-from dashboard.evidence.session import Session
 from dashboard.pages import render
-from dashboard.panels import GROUPS, KEY_EVIDENCE
 from dashboard.tabs.decision import DecisionForm
+from dashboard.tabs.desk import Desk, Listing
 from dashboard.widgets import CONFIRM_DELETION, Updates, case_list, html, on, shown_errors, signed_in, small_button
-from detector.cases.listing import Query, list_files
+from detector.cases.listing import Query
 from detector.cases.records import Case, NoSuchCaseError, Review
 from detector.cases.reviews import add_review, history
 from detector.cases.store import get_case
@@ -36,22 +33,10 @@ EMPTY = {
     "settled": ("Nothing is settled", "A case is settled when its reviewers agree, or by a final decision."),
     "all": ("No cases", "Every file that is inspected is kept as a case."),
 }
-PAGE = 50
-MAX_PREPARED_S = 60  # A longer file's measurements would hold up the case on screen.
-REMEMBER_NAME = '(name) => { localStorage.setItem("reviewer", name) }'
-RECALL_NAME = '(...values) => [localStorage.getItem("reviewer") ?? ""]'
+REMEMBER = '(name, blind) => { localStorage.setItem("reviewer", JSON.stringify([name, blind])) }'
+RECALL = '() => JSON.parse(localStorage.getItem("reviewer")) ?? ["", false]'
 
 Values = dict[Any, Any]
-
-
-@dataclass
-class Desk:
-    """One browser's place in the queue."""
-
-    listed: list[int] = field(default_factory=list)
-    offset: int = 0
-    current: int | None = None
-    prepared: dict[int, Session] = field(default_factory=dict)  # The next case, with its evidence under way.
 
 
 class ReviewTab:
@@ -81,25 +66,26 @@ class ReviewTab:
         self.inputs = {self.view, self.order, self.verdict, self.kind, self.search, self.name, self.blind, page.method}
         self.outputs = [*page.outputs, *form.fields, form.save, self.form_column, self.listing, self.history]
         filters = [self.view.change, self.order.change, self.verdict.change, self.kind.change, self.search.change]
-        on([*filters, self.blind.change, self.name.blur], self.filter, self.inputs, self.outputs)
-        on([tab.select], self.stay, self.inputs, self.outputs)
-        on([self.listing.click], self.open_clicked, self.inputs, self.outputs)
-        for button, handler in (
-            (form.next, self.go_on),
-            (form.previous, self.go_back),
-            (later, self.turn_page),
-            (earlier, self.turn_back),
-        ):
-            on([button.click], handler, self.inputs, self.outputs)
         saving = on([form.save.click], self.save, self.inputs | set(form.fields), [self.saved], "once")
-        on([saving.success], self.go_on, self.inputs, self.outputs)
-        deleting = on(
-            [delete.click], self.delete, [gr.Checkbox(visible=False), form.case_id], [], "once", js=CONFIRM_DELETION
-        )
-        on([deleting.success], self.stay, self.inputs, self.outputs)
-        self.name.input(None, self.name, js=REMEMBER_NAME)
-        on([app.load], self.greet, [self.name], [self.name], js=RECALL_NAME)
+        confirmed = [gr.Checkbox(visible=False), form.case_id]
+        deleting = on([delete.click], self.delete, confirmed, [], "once", js=CONFIRM_DELETION)
+        self.navigate(filters, self.filter)
+        self.navigate([tab.select, self.blind.input, self.name.blur], self._mover(step=0))
+        self.navigate([self.listing.click], self.open_clicked)
+        self.navigate([deleting.success], self._mover(step=0))
+        for trigger, step in ((form.next.click, 1), (saving.success, 1), (form.previous.click, -1)):
+            self.navigate([trigger], self._mover(step=step))
+        for button, pages in ((later, 1), (earlier, -1)):
+            self.navigate([button.click], self._mover(pages=pages))
+        remembered = [self.name, self.blind]
+        gr.on([self.name.input, self.blind.input], None, remembered, js=REMEMBER)
+        on([app.load], self.greet, remembered, remembered, js=RECALL)
         app.unload(self.leave)
+
+    def navigate(self, triggers: list[Any], handler: Callable[..., Updates]) -> None:
+        # One at a time, or a slow case's form could arrive on top of the next one's evidence.
+        moved = on(triggers, handler, self.inputs, self.outputs, concurrency_id="review", concurrency_limit=1)
+        on([moved.success], self.show_evidence, self.inputs, self.outputs)
 
     def _add_filters(self) -> None:
         def choice(label: str, choices: dict[str, str]) -> gr.Dropdown:
@@ -115,39 +101,49 @@ class ReviewTab:
             self.name = gr.Textbox(label="Your name", max_lines=1, max_length=100, min_width=120)
             self.blind = gr.Checkbox(label="Blind", info="Hide the verdict", min_width=100, scale=0)
 
-    def greet(self, name: str, request: gr.Request) -> Any:
-        return gr.update(value=signed_in(request) or name, interactive=not signed_in(request))
+    def greet(self, name: str, blind: bool, request: gr.Request) -> tuple[Any, bool]:
+        return gr.update(value=signed_in(request) or name, interactive=not signed_in(request)), blind
 
-    def filter(self, values: Values, request: gr.Request) -> Iterator[Updates]:
-        self._desk(request).offset = 0
-        yield from self._show(values, request, 0)
+    @shown_errors
+    def filter(self, values: Values, request: gr.Request) -> Updates:
+        desk = self._desk(request)
+        listing = desk.turn_to(self._query(values, request), 0)
+        return self._show(values, request, listing, desk.neighbour(0))
 
-    def stay(self, values: Values, request: gr.Request) -> Iterator[Updates]:
-        yield from self._show(values, request, 0)
+    def _mover(self, *, step: int | None = None, pages: int = 0) -> Callable[..., Updates]:
+        @shown_errors
+        def move(values: Values, request: gr.Request) -> Updates:
+            desk, query = self._desk(request), self._query(values, request)
+            listing = desk.turn_to(query, desk.offset + pages * query.limit)
+            if step and desk.is_at_the_end(step) and 0 <= (offset := desk.offset + step * query.limit) < listing[1]:
+                listing = desk.turn_to(query, offset)
+                return self._show(values, request, listing, desk.listed[0 if step > 0 else -1])
+            # Without a step the case stays, even if it has left the list: a review of it may be half written.
+            chosen = desk.current if step == 0 and _stored(desk.current) else desk.neighbour(step or 0)
+            return self._show(values, request, listing, chosen, keep_form=not step)
 
-    def go_on(self, values: Values, request: gr.Request) -> Iterator[Updates]:
-        yield from self._show(values, request, 1)
+        return move
 
-    def go_back(self, values: Values, request: gr.Request) -> Iterator[Updates]:
-        yield from self._show(values, request, -1)
+    @shown_errors
+    def open_clicked(self, values: Values, click: gr.EventData, request: gr.Request) -> Updates:
+        desk = self._desk(request)
+        return self._show(values, request, desk.turn_to(self._query(values, request), desk.offset), int(click.case))
 
-    def turn_page(self, values: Values, request: gr.Request) -> Iterator[Updates]:
-        self._desk(request).offset += PAGE
-        yield from self._show(values, request, 0)
-
-    def turn_back(self, values: Values, request: gr.Request) -> Iterator[Updates]:
-        self._desk(request).offset -= PAGE
-        yield from self._show(values, request, 0)
-
-    def open_clicked(self, values: Values, click: gr.EventData, request: gr.Request) -> Iterator[Updates]:
-        yield from self._show(values, request, 0, int(click.case))
+    def show_evidence(self, values: Values, request: gr.Request) -> Iterator[Updates]:
+        desk, method = self._desk(request), values[self.page.method]
+        session, desk.opened = desk.opened, None
+        yield {self.listing: gr.skip()}
+        if session:
+            yield from self.evidence.first_evidence(session, method)
+            if not session.closed and (case := _stored(desk.neighbour(1))) and case.id != desk.current:
+                desk.prepare(case, session.blind, method)
 
     @shown_errors
     def save(self, values: Values, request: gr.Request) -> str:
-        reviewer, is_final = signed_in(request) or values[self.name], values[self.view] == "disputed"
-        decision = self.form.decision(values, reviewer=reviewer, blind=values[self.blind], final=is_final)
-        review = add_review(values[self.form.case_id], decision)
-        return render("saved", case=get_case(review.case_id), review=review)
+        case_id, reviewer = values[self.form.case_id], signed_in(request) or values[self.name]
+        blind = values[self.blind] and case_id not in self._desk(request).verdicts_seen
+        decision = self.form.decision(values, reviewer=reviewer, blind=blind, final=values[self.view] == "disputed")
+        return render("saved", review=add_review(case_id, decision), case=get_case(case_id))
 
     @shown_errors
     def delete(self, confirmed: bool, case_id: int) -> None:
@@ -155,52 +151,40 @@ class ReviewTab:
             erase_case(case_id)
 
     def leave(self, request: gr.Request) -> None:
-        for session in self._desks.pop(request.session_hash, Desk()).prepared.values():
-            session.close()
+        self._desks.pop(request.session_hash, Desk()).drop_prepared()
 
     def _desk(self, request: gr.Request) -> Desk:
         return self._desks.setdefault(request.session_hash, Desk())
 
-    def _show(self, values: Values, request: gr.Request, step: int, clicked: int | None = None) -> Iterator[Updates]:
-        desk, blind = self._desk(request), values[self.blind]
-        before, on_screen = desk.listed, self.evidence.sessions.get(request.session_hash)
-        query = self._query(values, request)
-        entries, total = list_files(query.model_copy(update={"offset": (offset := max(0, desk.offset))}))
-        if not entries and total:
-            entries, total = list_files(query.model_copy(update={"offset": (offset := (total - 1) // PAGE * PAGE)}))
-        desk.listed, desk.offset = [entry.case_id for entry in entries], offset
-        chosen = clicked or _neighbour(before, desk.listed, desk.current, step)
-        is_new = chosen != desk.current or not on_screen or on_screen.closed or on_screen.blind != blind
-        updates = {
-            self.listing: render("queue", entries=entries, total=total, offset=offset, current=chosen, blind=blind)
-        }
-        try:
-            case = get_case(chosen or 0)
-        except NoSuchCaseError:
-            desk.current, (heading, message) = None, EMPTY[query.view]
-            self.evidence.leave(request)
-            hidden = {block: gr.update(visible=False) for block in (self.form_column, self.page.cancel)}
-            yield (
-                updates
-                | self.page.cleared()
-                | hidden
-                | {self.history: "", self.page.card: render("empty", heading=heading, message=message)}
-            )
-            return
-        updates |= {self.history: render("history", history=_visible_history(case, query.reviewer, blind))}
-        if chosen != desk.current or step:
-            updates |= self.form.blank(case, is_final=query.view == "disputed")
+    def _show(
+        self, values: Values, request: gr.Request, listing: Listing, chosen: int | None, keep_form: bool = True
+    ) -> Updates:
+        desk, page, blind, (entries, total) = self._desk(request), self.page, values[self.blind], listing
+        is_same, case, on_screen = (
+            chosen == desk.current,
+            _stored(chosen),
+            self.evidence.sessions.get(request.session_hash),
+        )
         desk.current = chosen
-        if not is_new:
-            yield updates
-            return
-        session = desk.prepared.pop(case.id, None)
-        session = session if session and session.blind == blind and not session.closed else _session(case, blind)
-        updates |= self.evidence.begin(session, request) | feeds.verdict_updates(self.page, session, case.analysis)
-        yield updates | {self.form_column: gr.update(visible=True)}
-        yield from self.evidence.first_evidence(session, values[self.page.method])
-        if not session.closed:
-            _prepare(desk, _neighbour(desk.listed, desk.listed, chosen, 1), blind, values[self.page.method])
+        desk.verdicts_seen |= set() if blind else {chosen, *desk.listed}
+        queue = render("queue", entries=entries, total=total, offset=desk.offset, current=chosen, blind=blind)
+        updates: Updates = {self.listing: queue, self.form_column: gr.update(visible=case is not None)}
+        if case is None:
+            heading, message = EMPTY[values[self.view]]
+            self.evidence.leave(request)
+            return (
+                updates
+                | page.cleared()
+                | {self.history: "", page.card: render("empty", heading=heading, message=message)}
+            )
+        reviewer = signed_in(request) or values[self.name] or ""
+        updates |= {self.history: render("history", history=_visible_history(case, reviewer, blind))}
+        updates |= {self.form.save: "Save the final decision" if values[self.view] == "disputed" else "Save and next"}
+        updates |= {} if is_same and keep_form else self.form.blank(case)
+        if is_same and on_screen and not on_screen.closed and on_screen.blind == blind:
+            return updates
+        session = desk.opened = desk.session_for(case, blind)
+        return updates | self.evidence.begin(session, request) | feeds.verdict_updates(page, session, case.analysis)
 
     def _query(self, values: Values, request: gr.Request) -> Query:
         blind, order = values[self.blind], values[self.order]
@@ -212,44 +196,17 @@ class ReviewTab:
             kind=values[self.kind] or None,
             search=values[self.search] or "",
             reviewer=signed_in(request) or values[self.name] or "",
-            limit=PAGE,
         )
 
 
-def _neighbour(before: list[int], listed: list[int], current: int | None, step: int) -> int | None:
-    """The case `step` from the current one, which may have left the list since."""
-    place = before.index(current) if current in before else None
-    onward = [] if place is None else before[place::-1] if step < 0 else before[place:]
-    return next((case for case in onward[abs(step) :] if case in listed), listed[0] if listed else None)
+def _stored(case_id: int | None) -> Case | None:
+    try:
+        return get_case(case_id or 0)
+    except NoSuchCaseError:
+        return None
 
 
 def _visible_history(case: Case, reviewer: str, blind: bool) -> list[Any]:
     events = history(case.analysis.sha256 or "")
     has_decided = any(isinstance(e, Review) and e.reviewer.casefold() == reviewer.strip().casefold() for e in events)
     return events if has_decided or not blind else []
-
-
-def _session(case: Case, blind: bool) -> Session:
-    analysis = case.analysis
-    assert analysis.model and analysis.sha256
-    session = Session(Path(analysis.path), analysis.model.name, case.name, analysis.sha256, blind=blind)
-    session.analysis = analysis
-    return session
-
-
-def _prepare(desk: Desk, case_id: int | None, blind: bool, method: Any) -> None:
-    while desk.prepared:
-        desk.prepared.popitem()[1].close()
-    if case_id is None or case_id == desk.current:
-        return
-    try:
-        analysis = (case := get_case(case_id)).analysis
-    except NoSuchCaseError:
-        return
-    if (analysis.duration_s or 0) <= MAX_PREPARED_S:
-        session = desk.prepared[case_id] = _session(case, blind)
-        session.preview()
-        if analysis.kind != "audio" and not blind:
-            session.explain(*analysis.most_suspicious_moment(), method)
-        for panel in (panel for panel in GROUPS[KEY_EVIDENCE] if not panel.obstacle(analysis)):
-            session.measure(panel)

@@ -3,7 +3,7 @@
 from typing import Any, Literal
 
 from pydantic import Field
-from sqlalchemy import ColumnElement, func, or_, select
+from sqlalchemy import ColumnElement, exists, func, or_, select
 
 from detector.analysis import Kind, Verdict
 from detector.cases.database import reading
@@ -45,7 +45,9 @@ def list_files(query: Query) -> tuple[list[Entry], int]:
     conditions += [files.c.status.in_(STATUSES[query.view])] if query.view in STATUSES else []
     conditions += [files.c.is_flagged] if query.flagged else []
     if query.view == "queue" and query.reviewer:
-        own = select(reviews.c.sha256).where(func.casefold(reviews.c.reviewer) == query.reviewer.strip().casefold())
+        flagged_since = exists().where(flags.c.sha256 == reviews.c.sha256, flags.c.created_at > reviews.c.created_at)
+        is_own = func.casefold(reviews.c.reviewer) == query.reviewer.strip().casefold()
+        own = select(reviews.c.sha256).where(is_own, ~flagged_since)
         conditions.append(files.c.sha256.not_in(own))
     if words := query.search.strip().casefold():
         conditions.append(_matching(words))

@@ -41,14 +41,17 @@ def backlog() -> Rows:
 
 def settled_counts(since: float) -> Rows:
     """What the model said, against the decision that stands."""
-    keys = (reviews.c.verdict, reviews.c.picture, reviews.c.sound, reviews.c.blind)
+    keys = (reviews.c.verdict, reviews.c.picture, reviews.c.sound)
     query = select(*keys, func.count().label("count")).join_from(files, reviews, files.c.settled_by == reviews.c.id)
     return _rows(query.where(reviews.c.created_at >= since).group_by(*keys))
 
 
 def opinion_pairs(since: float) -> Rows:
-    """The findings of each two reviews of one file by different people. Final decisions are no opinions."""
-    first, second = reviews.alias(), reviews.alias()
+    """The findings of each two people on one file. A correction replaces its review, and a final decision is none."""
+    latest = select(func.max(reviews.c.id)).where(~reviews.c.final)
+    latest = latest.group_by(reviews.c.sha256, func.casefold(reviews.c.reviewer))
+    opinions = select(reviews).where(reviews.c.id.in_(latest)).cte()
+    first, second = opinions.alias(), opinions.alias()
     keys = (
         first.c.picture,
         first.c.sound,
@@ -56,9 +59,7 @@ def opinion_pairs(since: float) -> Rows:
         second.c.sound.label("other_sound"),
     )
     pairs = select(*keys, func.count().label("count")).join_from(first, second, first.c.sha256 == second.c.sha256)
-    are_two_opinions = (first.c.id < second.c.id) & ~first.c.final & ~second.c.final
-    by_two_people = func.casefold(first.c.reviewer) != func.casefold(second.c.reviewer)
-    return _rows(pairs.where(are_two_opinions, by_two_people, second.c.created_at >= since).group_by(*keys))
+    return _rows(pairs.where(first.c.id < second.c.id, second.c.created_at >= since).group_by(*keys))
 
 
 def _day() -> Any:

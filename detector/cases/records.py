@@ -106,6 +106,7 @@ class Submission(Row):
     name: str
     model: str
     origin: Origin
+    is_awaited: bool
     created_at: AwareDatetime
     status: Literal["queued", "done", "unreadable", "failed"]
     error: str | None

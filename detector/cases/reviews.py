@@ -44,7 +44,9 @@ def add_review(case_id: int, decision: Decision) -> Review:
         connection.execute(insert(reviews).values(case_id=case_id, created_at=time.time(), **row))
         past = _reviews(connection, analysis.sha256)
         status = status_after(past)
-        changes = {"status": status, "settled_by": past[-1].id if status == "settled" else None}
+        # Of reviews that agree, the one that says most.
+        standing = max(_opinions(past), key=lambda r: (r.final, bool(r.ranges_s), bool(r.manipulation), r.id))
+        changes = {"status": status, "settled_by": standing.id if status == "settled" else None}
         connection.execute(update(files).where(files.c.sha256 == analysis.sha256).values(changes))
     return past[-1]
 
@@ -62,13 +64,20 @@ def _check(decision: Decision, case: Case) -> None:
 
 
 def status_after(past: Sequence[Review]) -> Status:
-    """Each reviewer's latest opinion counts, from the last final decision on."""
-    start = max((index for index, review in enumerate(past) if review.final), default=0)
-    opinions = {review.reviewer.casefold(): (review.picture, review.sound) for review in past[start:]}
-    if len(set(opinions.values())) > 1:
+    opinions = _opinions(past)
+    if len({(review.picture, review.sound) for review in opinions}) > 1:
         return "disputed"
-    is_alone = len(opinions) == 1 and any(review.wants_second_opinion for review in past[start:])
+    is_alone = len(opinions) == 1 and any(review.wants_second_opinion for review in _since_final(past))
     return "second_opinion" if is_alone or past[-1].wants_second_opinion else "settled"
+
+
+def _opinions(past: Sequence[Review]) -> list[Review]:
+    """Each reviewer's latest."""
+    return list({review.reviewer.casefold(): review for review in _since_final(past)}.values())
+
+
+def _since_final(past: Sequence[Review]) -> Sequence[Review]:
+    return past[max((index for index, review in enumerate(past) if review.final), default=0) :]
 
 
 def history(sha256: str) -> list[Review | Flag]:

@@ -1,10 +1,11 @@
 """Files that wait to be analysed. They are on disk before anyone is told that they were taken."""
 
 import time
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Connection, Select, func, insert, select, update
+from sqlalchemy import Connection, Select, case, func, insert, select, update
 
 from detector.cases.database import reading, writing
 from detector.cases.records import CaseError, NoSuchCaseError, Origin, Submission
@@ -17,6 +18,7 @@ MAX_AWAITED = 16  # Of those, whose senders hold a connection open.
 STRAY_AFTER_S = 3600
 
 _is_queued = submissions.c.status == "queued"
+_will_be_retried = (submissions.c.status == "failed") & ~submissions.c.is_awaited
 
 
 class QueueFullError(CaseError):
@@ -51,10 +53,19 @@ def finish(submission: Submission, **outcome: Any) -> None:
     _drop_if_unused(submission.sha256)
 
 
+def retry_failed(models: Collection[str], otherwise: str) -> None:
+    """Those that failed through no fault of their own. One whose model has gone gets `otherwise`."""
+    model = case((submissions.c.model.in_(models), submissions.c.model), else_=otherwise)
+    with writing() as connection:
+        connection.execute(update(submissions).where(_will_be_retried).values(status="queued", error=None, model=model))
+
+
 def _drop_if_unused(sha256: str) -> None:
     with writing() as connection:
         is_case = connection.scalar(select(files.c.sha256).filter_by(sha256=sha256))
-        if not is_case and not connection.scalar(select(submissions.c.id).where(_is_queued).filter_by(sha256=sha256)):
+        if not is_case and not connection.scalar(
+            select(submissions.c.id).where(_is_queued | _will_be_retried).filter_by(sha256=sha256)
+        ):
             media_path(sha256).unlink(missing_ok=True)
 
 

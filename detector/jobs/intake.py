@@ -12,12 +12,13 @@ from detector.cases.store import find_case, media_path
 from detector.errors import UnseamError
 from detector.jobs.job import CancelledError, CrashError
 from detector.jobs.runner import JobRunner
+from detector.models.registry import active_model, model_folders
 
 RETRY_S = 30  # After the store failed, as on a full disk.
 
 
 class Intake:
-    """Starts with whatever an earlier process left in the queue."""
+    """Starts with whatever an earlier process left in the queue, or failed at."""
 
     def __init__(self, runner: JobRunner) -> None:
         self._runner, self._has_news, self._closed = runner, threading.Event(), False
@@ -35,6 +36,7 @@ class Intake:
 
     def _serve(self) -> None:
         with contextlib.suppress(StoreError, OSError):
+            submissions.retry_failed(model_folders(), active_model())
             submissions.drop_stray_media()
         while not self._closed:
             self._has_news.clear()

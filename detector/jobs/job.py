@@ -54,6 +54,7 @@ class Job(Generic[Result]):
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self.unrecorded_end: State | None = None  # Set when the disk would not take it.
         self._states = folder / "states.jsonl"  # Appended to, since Windows can't replace a file that is being read.
 
     @classmethod
@@ -67,6 +68,8 @@ class Job(Generic[Result]):
         return job
 
     def state(self) -> State:
+        if self.unrecorded_end:
+            return self.unrecorded_end
         try:
             with self._states.open("rb") as file:
                 file.seek(max(0, file.seek(0, os.SEEK_END) - 16_384))
@@ -113,7 +116,7 @@ class Job(Generic[Result]):
 
     @property
     def cancelled(self) -> bool:
-        return (self.folder / "cancel").exists()
+        return (self.folder / "cancel").exists() or not self.folder.exists()
 
     @property
     def quiet_for_s(self) -> float:

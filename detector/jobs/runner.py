@@ -74,10 +74,15 @@ class JobRunner:
     def _serve(self) -> None:
         self._delete_abandoned_jobs()
         while job := self._queue.get():
-            # The caller may delete a job the moment it ends; a full disk fails the caller's own next step.
-            with contextlib.suppress(OSError):
+            try:
                 self._run(job)
                 job.tidy()
+            except FileNotFoundError:  # The caller may delete a job the moment it ends.
+                pass
+            except OSError as error:
+                job.unrecorded_end = State(
+                    status="failed", error=f"Unseam can't write to {self._root}: {error.strerror}."
+                )
         self._stop_worker()
 
     def _run(self, job: Job[Any]) -> None:

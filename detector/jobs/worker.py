@@ -40,6 +40,8 @@ def main() -> None:
             job.execute(Reporter(job, parent))
         except UnseamError as error:
             job.fail(error)
+        except OSError as error:  # Such as a full disk, which is no fault of the file.
+            job.fail(UnseamError(f"{error}."))
         except Exception as error:  # A bug costs this job only. Its traceback is kept for a bug report.
             log = job.folder.parent / "last-crash.txt"
             log.write_text(traceback.format_exc(), encoding="utf-8")

@@ -74,7 +74,7 @@ class Contents:
         times_s, held_s = [place.time_s for place in person.scored], [place.held_s for place in person.scored]
         for start_s, end_s, frames in () if person.reason else face_windows(times_s, held_s, self._inputs):
             middle_s, cues = (step_of(start_s) + 0.5) * STEP_S, person.cues.get(step_of(start_s), {})
-            cues = cues | (self._video_cues.of_person(number, middle_s) if self._video_cues else {})
+            cues = cues | self._video_cues.of_person(number, middle_s) if self._video_cues else {}  # A still has none.
             yield FaceWindow(start_s, end_s, (max(0, middle_s - reach_s), middle_s + reach_s), frames, cues)
 
     def sound_beside(self, number: int, window: FaceWindow) -> tuple[dict[str, Floats], dict[str, Floats]] | None:

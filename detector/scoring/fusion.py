@@ -55,9 +55,14 @@ def verdict_for(score: float | None, thresholds: Thresholds | None) -> Verdict:
     return "likely_fake" if score > thresholds.upper else "little_evidence"
 
 
+def is_scaled(readings: Readings, calibration: Calibration) -> bool:
+    """A raw logit among the scores would make the thresholds meaningless."""
+    return all(scale_of(s.signal, readings.kind) in calibration.lines for s in readings.subjects if s.readings)
+
+
 def fuse(readings: Readings, calibration: Calibration) -> dict[str, Any]:
     """The fields of an Analysis that follow from the readings."""
-    thresholds = calibration.thresholds.get(readings.kind)
+    thresholds = calibration.thresholds.get(readings.kind) if is_scaled(readings, calibration) else None
     suspicious = thresholds.upper if thresholds else 1.0
     signals: dict[SignalName, Signal] = {}
     signal_ratios: list[float] = []

@@ -1,5 +1,6 @@
 """Work done once for each file, in parallel, and kept by the file's content. An interrupted pass resumes."""
 
+import shutil
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -9,12 +10,13 @@ import torch
 from detector.errors import MediaError
 from detector.media.probe import probe
 from detector.storage import cache, replacing
-from trainer.data.sample import Sample, cache_key
+from trainer.data.sample import DataError, Sample, cache_key
 from trainer.tracking import log_skipped, tracked
 
 Writer = Callable[[Sample, Path], None]
 
 MIN_FILES_PER_WORKER = 24  # A worker takes seconds to start.
+FILES_TO_ESTIMATE = 100
 MAX_WORKERS = 8  # Each may hold a backbone.
 
 
@@ -33,10 +35,22 @@ def prepare(
     reasons = joblib.Parallel(max(1, workers), return_as="generator")(
         joblib.delayed(_write)(write, *job) for job in missing
     )
-    for reason, (sample, _) in zip(tracked(reasons, stage, len(missing)), missing, strict=True):
+    for done, (reason, (sample, _)) in enumerate(zip(tracked(reasons, stage, len(missing)), missing, strict=True), 1):
         skipped |= {sample.path: reason} if reason else {}
+        if done == FILES_TO_ESTIMATE:
+            _check_room([file for _, file in missing[:done]], len(missing) - done)
     log_skipped(skipped)
     return [(sample, file) for sample, file in files.items() if sample.path not in skipped]
+
+
+def _check_room(first: list[Path], remaining: int) -> None:
+    """So that a full disk shows now, and not hours from now."""
+    needed = sum(file.stat().st_size for file in first if file.exists()) / len(first) * remaining
+    if needed > (free := shutil.disk_usage(cache()).free):
+        raise DataError(
+            f"Preparing these files needs about {needed / 1e9:,.0f} GB, and {cache()} has {free / 1e9:,.0f} GB free: "
+            "set UNSEAM_CACHE to a larger disk, or list fewer files in a manifest."
+        )
 
 
 def _write(write: Writer, sample: Sample, file: Path) -> str | None:

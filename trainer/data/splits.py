@@ -3,7 +3,7 @@
 import functools
 import hashlib
 import tomllib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
@@ -14,6 +14,7 @@ from trainer.data.sample import Role, Sample
 SOURCES = tomllib.loads(Path(__file__).with_name("sources.toml").read_text(encoding="utf-8"))
 HOLDOUT_ONE_IN = 6
 VALIDATION_ONE_IN = 5
+MIN_FILES_TO_SPARE_A_GROUP = 100
 MIN_SOURCES = 3  # With fewer, folds go by group.
 FIXED_ROLES: tuple[Role, ...] = ("test", "validation")  # The more protected first.
 
@@ -28,7 +29,9 @@ def assign_roles(samples: Sequence[Sample]) -> list[Sample]:
         if taken:
             assigned = [s for s in assigned if s.role == role or s.split or s.group not in taken]
         else:
-            drawn = _draw_groups([sample for sample in assigned if sample.role == "train"])
+            training = [sample for sample in assigned if sample.role == "train"]
+            by_source = role == "validation" and len({sample.source for sample in training}) >= VALIDATION_ONE_IN
+            drawn = (_draw_fold(training) if by_source else None) or _draw_groups(training)
             assigned = [replace(s, role=role) if s.role == "train" and s.group in drawn else s for s in assigned]
     return [replace(s, role="holdout") if has_fixed_sources and _is_held_out(s) else s for s in assigned]
 
@@ -53,12 +56,24 @@ def _is_held_out(sample: Sample) -> bool:
 
 def _draw_groups(samples: Sequence[Sample]) -> set[str]:
     """The same share of the genuine, the fake and the mixed groups of each collection."""
-    contents, strata = defaultdict(set), defaultdict(list)
+    contents, strata, sizes = defaultdict(set), defaultdict(list), Counter(sample.group for sample in samples)
     for sample in samples:
         contents[sample.group].add((sample.collection, sample.fake))
     for group in sorted(contents, key=stable_hash):
         strata[frozenset(contents[group])].append(group)
-    return {group for groups in strata.values() for group in groups[: len(groups) // HOLDOUT_ONE_IN]}
+    drawn: set[str] = set()
+    for groups in strata.values():
+        can_spare_one = len(groups) > 1 and sum(sizes[group] for group in groups) >= MIN_FILES_TO_SPARE_A_GROUP
+        drawn.update(groups[: max(can_spare_one, len(groups) // HOLDOUT_ONE_IN)])
+    return drawn
+
+
+def _draw_fold(samples: Sequence[Sample]) -> set[str]:
+    """The groups of a fifth of the sources, or none if that leaves either side with one class."""
+    folds = assign_folds(samples, VALIDATION_ONE_IN)
+    last = max(folds)  # It holds many small sources, where the first may hold one large one.
+    drawn = {sample.group for sample, fold in zip(samples, folds, strict=True) if fold == last}
+    return drawn if len({(sample.group in drawn, sample.fake) for sample in samples}) == 4 else set()
 
 
 def stable_hash(text: str) -> int:
@@ -74,10 +89,7 @@ def with_validation(samples: Sequence[Sample]) -> list[Sample]:
     ):  # Video frames stand for those.
         training = [sample for sample in samples if sample.collection == collection and sample.role == "train"]
         if len({sample.group for sample in training}) >= 2 * VALIDATION_ONE_IN:
-            folds = assign_folds(training, VALIDATION_ONE_IN)
-            # The last holds many small sources, where the first may hold one large one.
-            last = max(folds)
-            drawn |= {sample.group for sample, fold in zip(training, folds, strict=True) if fold == last}
+            drawn |= _draw_fold(training) or _draw_groups(training)
     return [replace(s, role="validation") if s.role == "train" and s.group in drawn else s for s in samples]
 
 

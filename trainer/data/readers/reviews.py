@@ -25,8 +25,8 @@ def read(_: Path) -> Iterator[Sample]:
         picture, sound = LABELS.get(review.picture or ""), LABELS.get(review.sound or "")
         if picture is None and sound is None:
             continue
-        is_face_edit = review.manipulation in ("face swap", "lip sync", "re-enactment")
-        collection: Collection = ("faces" if is_face_edit else "images") if entry.kind == "image" else entry.kind
+        is_edited = picture and review.manipulation != "wholly generated"
+        collection: Collection = ("faces" if is_edited else "images") if entry.kind == "image" else entry.kind
         yield Sample(
             path=media_path(entry.sha256),
             collection=collection,

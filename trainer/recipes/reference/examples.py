@@ -34,7 +34,7 @@ class Examples(Protocol):
     """A file, or a stream of one, for each index."""
 
     samples: list[Sample]  # The files behind them.
-    fakes: Floats  # Whether each holds a fake.
+    fakes: Floats  # The chance that a draw from each is fake.
 
     def draw(self, index: int, rng: Generator | None) -> Example:
         """A random window, augmented. Without a generator, always the same one, as it is."""

@@ -36,7 +36,8 @@ def fitted(task: Supervised, card: Card, settings: Fitting, folder: Path) -> Tra
         batch_size=task.micro_batch,
         accumulate=settings.accumulate * math.ceil(settings.batch_size / task.micro_batch),
         rate=settings.schedule,
-        monitor=f"validation_{settings.keep_best}" if task.can_validate and settings.keep_best != "last" else None,
+        monitor=f"validation_{settings.keep_best.replace('last', 'loss')}" if task.can_validate else None,
+        keeps_best=settings.keep_best != "last",
         **settings.model_dump(include=same | {"devices", "machines"}),
     )
     trained = [parameter for parameter in task.parameters() if parameter.requires_grad]

@@ -2,7 +2,15 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    ValidationInfo,
+    field_validator,
+)
 
 from trainer.recipes.settings import Settings
 
@@ -26,7 +34,7 @@ class Fitting(Settings):
     """Never applied to biases and normalisation."""
     schedule: Rate = "constant"
     """Cosine restarts, or halving when the validation loss stalls."""
-    warm_up_epochs: NonNegativeInt = 0
+    warm_up_epochs: NonNegativeInt = Field(0, validate_default=True)
     restart_epochs: PositiveInt = 10
     """The first cosine cycle. Each later one is twice as long."""
     clip: NonNegativeFloat = 0.0
@@ -49,6 +57,13 @@ class Fitting(Settings):
     qat_epoch: NonNegativeInt = 0
     """Later epochs are quantisation-aware, and linear layers are saved as int8. 0 turns that off."""
     qat_rate_share: PositiveFloat = 0.1
+
+    @field_validator("warm_up_epochs")
+    @classmethod
+    def _not_with_plateau(cls, epochs: int, given: ValidationInfo) -> int:
+        if epochs and given.data.get("schedule") == "plateau":
+            raise ValueError("it must be 0 with the plateau schedule")
+        return epochs
 
 
 class FrameMlpSettings(Fitting):
@@ -91,7 +106,7 @@ class MultimodalSettings(Fitting):
     optimiser: Optimiser = "adamw"
     weight_decay: NonNegativeFloat = 0.01
     schedule: Rate = "restarts"
-    warm_up_epochs: NonNegativeInt = 3
+    warm_up_epochs: NonNegativeInt = Field(3, validate_default=True)
     clip: NonNegativeFloat = 1.5
     mixed_precision: bool = True
     ema_decay: Share = 0.999

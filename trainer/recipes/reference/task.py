@@ -40,7 +40,7 @@ class Supervised(Task):
         self.micro_batch, self.rate_share, self.first_epoch = micro_batch, 1.0, 0
         self.training_data, self._validation, self._settings = training, validation, settings
         self.steps_per_epoch = math.ceil(len(training.fakes) / micro_batch)
-        self.can_validate = len(set(validation.fakes)) == 2
+        self.can_validate = len(set(validation.fakes > 0)) == 2
         fake_share = float(training.fakes.mean()) if settings.class_weights and not settings.oversample else 0.5
         self._class_weights = (0.5 / (1 - fake_share), 0.5 / fake_share)
         self._order: tuple[int, Any] = (-1, None)
@@ -73,7 +73,7 @@ class Supervised(Task):
     def _epoch_order(self, epoch: int) -> Any:
         if self._order[0] != epoch:
             rng, fakes = np.random.default_rng([self._settings.seed, epoch]), self.training_data.fakes
-            shares = compute_sample_weight("balanced", fakes) / len(fakes)
+            shares = (fakes / fakes.sum() + (1 - fakes) / (1 - fakes).sum()) / 2
             drawn = (
                 rng.choice(len(fakes), len(fakes), p=shares)
                 if self._settings.oversample

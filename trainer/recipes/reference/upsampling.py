@@ -111,7 +111,7 @@ class PictureExamples:
         self._decoders, self.samples = decoders, [sample for sample, _ in pictures]
         self._entries: list[tuple[Path, int | None]] = [(file, None) for file in [*genuine, *(fakes[i] for i in kept)]]
         self._entries += [(genuine[i * len(genuine) // made], i % len(KINDS)) for i in range(made if genuine else 0)]
-        self.fakes = np.arange(len(self._entries)) >= len(genuine)
+        self.fakes = (np.arange(len(self._entries)) >= len(genuine)).astype(float)
 
     def draw(self, index: int, rng: Generator | None) -> Example:
         file, kind = self._entries[index]

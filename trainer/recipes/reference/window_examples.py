@@ -21,7 +21,7 @@ class WindowExamples:
     def __init__(self, entries: Sequence[Windowed], *, augment: bool = False, with_originals: bool = False) -> None:
         self._entries, self._augment = entries, augment
         self.samples = [entry.sample for entry in entries]
-        self.fakes = np.array([any(map(entry.own_label, range(len(entry.spans_s)))) for entry in entries], bool)
+        self.fakes = np.array([np.mean(list(set(_labels(entry).values()))) for entry in entries])
         self._originals = defaultdict(list)
         for entry in entries if with_originals else ():
             if not entry.sample.fake and entry.sample.collection == "video":
@@ -29,12 +29,14 @@ class WindowExamples:
 
     def draw(self, index: int, rng: Generator | None) -> Example:
         entry = self._entries[index]
-        labels = {n: label for n in range(len(entry.spans_s)) if (label := entry.own_label(n)) is not None}
+        labels = _labels(entry)
         # A short forgery would seldom be drawn, so each label that a file has gets an even chance.
         wanted = rng.choice(sorted(set(labels.values()))) if rng else max(labels.values())
         numbers = [number for number, label in labels.items() if label == wanted]
         number = int(rng.choice(numbers)) if rng else numbers[len(numbers) // 2]
         picture, sound, lips, picture_fake, sound_fake = entry.window(number)
+        if picture and sound_fake is None and entry.sample.sound_fake:  # It holds too little of a forged period.
+            sound = {}
         if rng and picture:
             if rng.random() < STILL_SHARE:
                 picture, sound = {"faces": picture["faces"][[rng.integers(len(picture["faces"]))]]}, {}
@@ -57,6 +59,10 @@ class WindowExamples:
         if self._augment and "faces" in found:  # Or any augmented clip would differ from its original.
             found["faces"] = jostle(found["faces"][: len(inputs["faces"])], rng)
         return {name: values for name, values in found.items() if name in inputs}
+
+
+def _labels(entry: Windowed) -> dict[int, bool]:
+    return {number: label for number in range(len(entry.spans_s)) if (label := entry.own_label(number)) is not None}
 
 
 def _number(label: bool | None) -> float:

@@ -13,6 +13,7 @@ from detector.models.networks.windows import Ragged, Windows, single, spread
 Narrow = Callable[[int], int]
 """From a width of the full size to this network's."""
 
+MIN_USAGE_SHARE = 0.05  # Of the batches that fed the busiest branch of the group.
 GROUP_WIDTHS = {"physiological": 256, "behavioural": 256, "forensic": 64, "sensor": 256, "voice": 64}
 
 
@@ -59,8 +60,9 @@ class Group(nn.Module):
         outputs, presence, numbers = [], [], []
         for number, branch in enumerate(self.branches.values()):
             assert isinstance(branch, Branch)
-            # A branch that training never fed has random weights, and must stay out of a verdict.
-            if not set(branch.reads) <= windows.keys() or not (self.training or self.usage[number] > 0):
+            # A branch that training seldom fed has nearly random weights, and must stay out of a verdict.
+            is_trained = self.training or self.usage[number] > MIN_USAGE_SHARE * self.usage.max()
+            if not is_trained or not set(branch.reads) <= windows.keys():
                 continue
             if (present := torch.stack([windows[name].present for name in branch.reads]).all(0)).any():
                 features = branch(*(windows[name].rows(present) for name in branch.reads))
