@@ -15,7 +15,9 @@ from detector.scoring.readings import Reading, Readings, Subject
 from trainer.calibration import calibrate, choose_thresholds
 from trainer.examining import Examined, Facts
 
-CALIBRATION = Calibration(lines=dict.fromkeys(["face_video", "voice"], Line()), thresholds={"video": Thresholds(lower=0.3, upper=0.8)})
+CALIBRATION = Calibration(
+    lines=dict.fromkeys(["face_video", "voice"], Line()), thresholds={"video": Thresholds(lower=0.3, upper=0.8)}
+)
 PLACES = [Place(time_s=0, x=0, y=0, side=100, angle=0)]
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.stats import binomtest
 from sklearn import metrics
+from sklearn.utils.class_weight import compute_sample_weight
 
 from detector.arrays import Floats
 from detector.models.card import Estimate
@@ -26,6 +27,12 @@ def auc(labels: ArrayLike, scores: ArrayLike) -> float:
 
 def equal_error_rate(labels: ArrayLike, scores: ArrayLike) -> float:
     return _crossing(*metrics.roc_curve(labels, scores)[:2])
+
+
+def calibration_error(labels: Floats, scores: Floats) -> float:
+    """The mean gap between score and outcome over ten bands of score, with both classes weighing the same."""
+    weights = compute_sample_weight("balanced", labels) / len(labels)
+    return float(np.abs(np.bincount(np.minimum(10 * scores, 9).astype(int), weights * (scores - labels))).sum())
 
 
 def _crossing(false_alarms: Floats, hits: Floats) -> float:

@@ -13,11 +13,12 @@ ROLES = {
     "given": "The given files",
     "trained on": "Files from datasets that the model was trained on, which flatter it",
 }
+FORWARDED = ", forwarded"
 METHOD = """\
 Brackets hold 95% intervals: by resampling groups for AUC and equal error rate (EER), and Wilson's for shares. A file
 without a score counts as 0.5. A false alarm is a genuine file called `likely_fake`; a fake is caught by `likely_fake`
 and missed by `little_evidence`. Rows with those shares use the file's score, and the others one signal's. Face stills
-and pictures include one frame of each test and validation video."""
+and pictures include one frame of each test and validation video. ECE is the expected calibration error at even odds."""
 
 
 def model_card(name: str, card: Card) -> str:
@@ -55,17 +56,24 @@ def model_card(name: str, card: Card) -> str:
 
 
 def results_tables(results: Sequence[Result]) -> str:
-    header = ("", "Genuine", "Fake", "AUC", "EER", "False alarms", "Caught", "Missed", "Inconclusive")
+    header = ("", "Genuine", "Fake", "AUC", "EER", "False alarms", "Caught", "Missed", "Inconclusive", "ECE")
+    headings = {
+        role + copies: heading + more
+        for role, heading in ROLES.items()
+        for copies, more in (("", ""), (FORWARDED, ": forwarded copies"))
+    }
     return "\n\n".join(
         f"### {heading}\n\n" + _table(header, (_row(result) for result in results if result.role == role))
-        for role, heading in ROLES.items()
+        for role, heading in headings.items()
         if any(result.role == role for result in results)
     )
 
 
 def comparison_table(results: Mapping[str, Sequence[Result]]) -> str:
     """Several models' AUC side by side, on the same files. A cell is empty where a model lacks that signal."""
-    pooled = {name: {(r.title, r.role): r for r in own if not r.source} for name, own in results.items()}
+    pooled = {
+        name: {(r.title, r.role): r for r in own if not r.source and not r.slice} for name, own in results.items()
+    }
     columns = {key: result for own in pooled.values() for key, result in own.items() if result.auc}
     header = [
         f"{title}{f', {role}' * (role != 'test')} ({r.genuine} + {r.fake})" for (title, role), r in columns.items()
@@ -79,8 +87,10 @@ def comparison_table(results: Mapping[str, Sequence[Result]]) -> str:
 
 def _row(result: Result) -> tuple[str, ...]:
     shares = (result.equal_error_rate, result.false_alarms, result.caught, result.missed, result.inconclusive)
-    title = f"{result.title}: {result.source}" if result.source else result.title
-    return title, str(result.genuine), str(result.fake), _cell(result.auc, ".2f"), *(_cell(s, ".0%") for s in shares)
+    title = ": ".join(filter(None, [result.title, result.source, result.slice]))
+    error = "" if result.calibration_error is None else f"{result.calibration_error:.2f}"
+    counts = str(result.genuine), str(result.fake)
+    return title, *counts, _cell(result.auc, ".2f"), *(_cell(share, ".0%") for share in shares), error
 
 
 def _cell(estimate: Estimate | None, form: str) -> str:

@@ -27,6 +27,7 @@ class Request(Record):
     settings: dict[str, Any]
     data: str
     files: int
+    yardstick: bool = False  # Whole sources are left out to validate, and the test files stay unread.
 
 
 class State(Record):
@@ -60,7 +61,13 @@ class Run:
 
     @classmethod
     def create(
-        cls, name: str, recipe: str, data: Path, overrides: Mapping[str, Any], roots: Sequence[Path] = ()
+        cls,
+        name: str,
+        recipe: str,
+        data: Path,
+        overrides: Mapping[str, Any],
+        roots: Sequence[Path] = (),
+        yardstick: bool = False,
     ) -> "Run":
         """Or find it again, to resume it. With `roots`, every file must lie under one of them."""
         check_new_name(name)
@@ -68,7 +75,9 @@ class Run:
         samples = read_dataset(data, roots)
         if samples[0].is_features and not recipe_named(recipe).reads_features:
             raise DataError(f"{data} holds features and not recordings, which only lfcc-bilstm can learn from.")
-        request = Request(recipe=recipe, settings=settings, data=str(data.resolve()), files=len(samples))
+        request = Request(
+            recipe=recipe, settings=settings, data=str(data.resolve()), files=len(samples), yardstick=yardstick
+        )
         if not (file := run.folder / "run.json").exists():
             with replacing(file) as scratch:
                 scratch.write_bytes(request.model_dump_json(indent=1).encode())

@@ -24,8 +24,10 @@ from trainer.data.readers import read_dataset
 from trainer.data.sample import DataError, Sample
 from trainer.data.splits import assign_roles, with_validation
 from trainer.data.stills import video_stills
+from trainer.evaluation import measure
 from trainer.examining import COLLECTION_KINDS, examine
 from trainer.history import HISTORY_FILE, history_of
+from trainer.model_card import results_tables
 from trainer.plots import save_plots
 from trainer.publishing import publish, write_results
 from trainer.recipes import recipe_named
@@ -33,6 +35,8 @@ from trainer.recipes.trained import Trained
 from trainer.runs import Run, is_chief
 from trainer.scores import SCORES_FILE, score_table
 from trainer.tracking import listener
+
+YARDSTICK_FILE = "yardstick.md"
 
 log = logging.getLogger(__name__)
 
@@ -43,14 +47,20 @@ def execute(run: Run) -> Path | None:
     recipe = recipe_named(request.recipe)
     with _reporting(run) if is_chief() else contextlib.nullcontext():
         samples = assign_roles(read_dataset(Path(request.data)))
-        samples = samples if recipe.cross_validates else with_validation(samples)
+        samples = samples if recipe.cross_validates and not request.yardstick else with_validation(samples)
+        samples = [sample for sample in samples if sample.role in ("train", "validation") or not request.yardstick]
         _check_unchanged(run, samples)
         if is_chief() and not (audited := run.folder / "audit.json").exists():
             log.info("%s\n", audit_text(found := audit(samples)))
             audited.write_bytes(found.model_dump_json().encode())
         given = [sample for sample in samples if sample.role in ("train", "validation")]
         trained = recipe.train(given, recipe.settings_from(request.settings), run.folder)
-        return _finish(run, trained, samples) if is_chief() else None
+        if not is_chief():
+            return None
+        folder = _finish(run, trained, samples)
+        if request.yardstick:
+            _measure_by_yardstick(run, folder, [sample for sample in samples if sample.role == "validation"])
+        return publish(run.name, folder)
 
 
 @contextlib.contextmanager
@@ -117,7 +127,12 @@ def _finish(run: Run, trained: Trained, samples: Sequence[Sample]) -> Path:
     write_results(run.name, card.model_copy(update={"calibration": calibration}), table, folder, trained.results)
     shutil.copy(folder / SCORES_FILE, run.folder)
     save_plots(history, table[table["role"] == "test"], run.folder)
-    return publish(run.name, folder)
+    return folder
+
+
+def _measure_by_yardstick(run: Run, folder: Path, left_out: list[Sample]) -> None:
+    results = measure(left_out + video_stills(left_out), load_model(str(folder)), "validation", thorough=True)
+    (run.folder / YARDSTICK_FILE).write_text(results_tables(results) + "\n", encoding="utf-8")
 
 
 def _sources(samples: Sequence[Sample]) -> list[Source]:

@@ -58,9 +58,11 @@ def _parser() -> argparse.ArgumentParser:
     train.add_argument("recipe", metavar="RECIPE")
     train.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="change a setting")
     train.add_argument("--name", help="the new model's name; give it again to resume an interrupted run")
+    train.add_argument("--yardstick", action="store_true", help="judge the recipe on left-out sources, and not on test")
 
     evaluate = commands.add_parser("evaluate", parents=[data, json], help="measure models on labelled files")
     evaluate.add_argument("--model", action="append", metavar="NAME", help="repeat it to compare models in one table")
+    evaluate.add_argument("--thorough", action="store_true", help="add forwarded copies, and false alarms by slice")
 
     ensemble = commands.add_parser("ensemble", help="save several models as one, calibrated")
     ensemble.add_argument("models", nargs="+", metavar="MODEL")

@@ -14,7 +14,9 @@ def run(arguments: Namespace) -> int:
     checkpoints, samples = [find_checkpoint(model) for model in arguments.model or [None]], read_dataset(arguments.data)
     results = {}
     for checkpoint in checkpoints:
-        own = results[checkpoint.name] = evaluate(samples, load_model(str(checkpoint.folder)))
+        own = results[checkpoint.name] = evaluate(
+            samples, load_model(str(checkpoint.folder)), thorough=arguments.thorough
+        )
         if arguments.json:
             print(json.dumps({"model": checkpoint.stamp.model_dump(), "results": [r.model_dump() for r in own]}))
     if not arguments.json:

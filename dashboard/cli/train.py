@@ -15,13 +15,15 @@ def run(arguments: Namespace) -> int:
     name = arguments.name or f"{arguments.recipe}-{time.strftime('%Y%m%d-%H%M%S')}"
     sys.argv += ["--name", name]  # Lightning starts the other devices' processes by repeating the command.
     overrides = dict(setting.partition("=")[::2] for setting in arguments.set)
-    training = Run.create(name, arguments.recipe, arguments.data, overrides)
+    training = Run.create(name, arguments.recipe, arguments.data, overrides, yardstick=arguments.yardstick)
     if is_chief():
         training.check_idle()
         print(f"Training {name}. If it is interrupted, repeat the command with --name {name}.", file=sys.stderr)
-    from trainer.training import execute
+    from trainer.training import YARDSTICK_FILE, execute
 
     if folder := execute(training):
+        if arguments.yardstick:
+            print((training.folder / YARDSTICK_FILE).read_text(encoding="utf-8"))
         print(f"Saved with its model card in {folder}. Use it with --model {name}.")
         print(f"Its log, scores and figures are in {training.folder}.")
     return 0

@@ -48,6 +48,7 @@ class Result(Record):
     signal: SignalName | None  # None for the file's own score and verdict.
     role: str  # How the files relate to training.
     source: str | None = None  # None when the sources are pooled.
+    slice: str | None = None  # Such as "face size under 96 px".
     genuine: int
     fake: int
     auc: Estimate | None = None
@@ -56,6 +57,7 @@ class Result(Record):
     caught: Estimate | None = None  # Fakes called likely_fake.
     missed: Estimate | None = None  # Fakes given little_evidence.
     inconclusive: Estimate | None = None  # Of all the files.
+    calibration_error: float | None = None  # Expected, at even odds.
 
 
 class Card(Record):

@@ -35,7 +35,7 @@ class FaceEncoder(nn.Module):
         embeddings, grid = self.read(crops)
         # The head knows the datasets' fakes best. The mask head saw only self-blends, and carries to new sources.
         patches = self.mask_head(grid).float().flatten(1)
-        blended = patches.topk(round(BLENDED_SHARE * patches.shape[1])).values.mean(1, keepdim=True)
+        blended = patches.topk(round(BLENDED_SHARE * int(patches.shape[1]))).values.mean(1, keepdim=True)
         return torch.cat([self.head(embeddings).float() + BLENDED_WEIGHT * blended, embeddings], 1)
 
 

@@ -1,5 +1,6 @@
 """Pretrained vision networks, and the first blocks of DINOv2, which the default model reads."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -61,5 +62,5 @@ class PatchGrid(nn.Module):
     """Lays patch tokens out as (batch, width, rows, columns). Grad-CAM attaches here."""
 
     def forward(self, patches: Tensor) -> Tensor:
-        rows = round(patches.shape[1] ** 0.5)
+        rows = math.isqrt(int(patches.shape[1]))
         return patches.transpose(1, 2).unflatten(2, (rows, rows))
