@@ -72,7 +72,7 @@ def detected_blends(model, clips, count, small):
 
 def randomised(model):
     """The trained tensors, each shuffled. A map that survives this shows the picture and not the model."""
-    network = copy.deepcopy(model.runner("face").network)
+    network = copy.deepcopy(model.runners.with_torch("face").network)
     encoder = network.face_encoder
     torch.manual_seed(0)
     for parameter in (*encoder.backbone.vit.blocks.parameters(), *encoder.head.parameters()):
@@ -86,7 +86,7 @@ def mean_and_margin(values, form):
 
 def method_row(model, method, blend_sets, fakes, scrambled):
     def heat(crop, runner=None):
-        return attribute(runner or model.runner("face"), "face", crop, method)
+        return attribute(runner or model.runners.with_torch("face"), "face", crop, method)
 
     hits = [
         [mask[hottest_spot(heat(crop))[::-1]] > ON_EDGE for crop, mask in tqdm(blends, method, leave=False)]

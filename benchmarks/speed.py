@@ -1,4 +1,4 @@
-"""Time the app in a real browser, and the command line, on a 10 s 720p clip with sound. Linux only.
+"""Time the app in a real browser, the API and the command line, on a 10 s 1080p clip with sound. Linux only.
 
     python benchmarks/speed.py [CLIP]
 
@@ -12,23 +12,17 @@ import tempfile
 import time
 from pathlib import Path
 
-import cv2
+import httpx
 import numpy as np
 import psutil
+from timing import UNSEAM, write_clip
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
 from browsing import chromium, running_app, upload, wait_for_evidence
-from made_media import EXAMPLES, hopper, moved, speech, texture, write_video
+from made_media import EXAMPLES
 
 REPEATS = 3
 IDLE_S = 5
-
-
-def made_clip(folder, number):
-    scene = cv2.resize(texture(seed=number), (1280, 720))
-    scene[160:560, 440:840] = hopper()
-    frames = (moved(scene, right=20 * np.sin(index / 20)) for index in range(300))
-    return write_video(folder / f"clip{number}.mp4", frames, 30, sound=np.resize(speech(), 160_000), crf="23")
 
 
 def distinct_copy(clip, folder, number):
@@ -54,6 +48,10 @@ def time_app(clips):
             wait_for_evidence(page)
             timings.append((verdict_s, time.perf_counter() - started))
         print("Warm verdict {:.1f} s, with all default evidence {:.1f} s".format(*np.median(timings[1:], axis=0)))
+        for title in ("API, a new file", "API, a repeat"):
+            started, files = time.perf_counter(), {"file": clips[0].read_bytes() + bytes(4)}
+            httpx.post(f"{address}/v1/analyses", files=files, timeout=200, trust_env=False).raise_for_status()
+            print(f"{title}: {time.perf_counter() - started:.2f} s")
         peaks = (
             Path(f"/proc/{member.pid}/status").read_text().split("VmHWM:")[1].split()[0] for member in family(process)
         )
@@ -67,7 +65,7 @@ def time_app(clips):
 
 def time_command(title, *arguments):
     started = time.perf_counter()
-    subprocess.run([Path(sys.executable).with_name("unseam"), *arguments], check=True, capture_output=True)
+    subprocess.run([UNSEAM, *arguments], check=True, capture_output=True)
     print(f"{title}: {time.perf_counter() - started:.1f} s")
 
 
@@ -75,7 +73,8 @@ def main():
     with tempfile.TemporaryDirectory() as name:
         os.environ["UNSEAM_HOME"] = name  # Or a stored case would answer.
         folder, numbers = Path(name), range(1 + REPEATS)
-        clips = [distinct_copy(Path(sys.argv[1]), folder, n) if sys.argv[1:] else made_clip(folder, n) for n in numbers]
+        clip = Path(sys.argv[1]) if sys.argv[1:] else write_clip(folder / "made.mp4", 1080, 10)
+        clips = [distinct_copy(clip, folder, number) for number in numbers]
         time_app(clips)
         time_command("unseam --help", "--help")
         time_command("unseam scan, one photo", "scan", EXAMPLES / "photo.jpg")

@@ -38,6 +38,8 @@ def build() -> gr.Blocks:
         with gr.Tabs(elem_id="sections") as sections:
             with gr.Tab("Inspect") as tab:
                 InspectTab(app, tab)
+            with gr.Tab("Live"):
+                html(render("live"))
             with gr.Tab("Batch") as tab:
                 batch = BatchTab(tab, timers["Batch"])
             with gr.Tab("Review", id="review") as tab:
@@ -68,7 +70,7 @@ def launch(app: gr.Blocks, host: str = LOOPBACK, port: int | None = None) -> Non
     theme = gr.themes.Base(primary_hue="blue", neutral_hue="slate", **fonts).set(
         body_background_fill="#f6f7f9", body_background_fill_dark="#0e131b", block_background_fill_dark="#171e29"
     )
-    scripts = "".join((STATIC / name).read_text(encoding="utf-8") for name in ("moment.js", "keys.js"))
+    scripts = "".join((STATIC / name).read_text(encoding="utf-8") for name in ("moment.js", "keys.js", "live.js"))
     routes = [Mount("/v1", build_api()), Route("/docs", RedirectResponse("v1/docs"))]
     app.launch(
         server_name=host,

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from dashboard.panels.panel import Panel
-from dashboard.workers import measuring_worker, model_worker
+from dashboard.workers import Worker, measuring_worker
 from detector.analysis import Analysis
 from detector.jobs.job import Job, Result
 
@@ -21,16 +21,16 @@ class Inspection:
     def measure(self, panel: Panel[Result], **more: Any) -> Job[Result]:
         """Started once, and again only after a failure or for `more` arguments."""
         if more or not self.has_measured(panel):
-            more |= {"model": self.model} if panel.needs_model else {}
-            self._measurements[panel.key] = self.start(panel.measure, panel.needs_model, analysis=self.analysis, **more)
+            more |= {"model": self.model} if panel.worker is not measuring_worker else {}
+            self._measurements[panel.key] = self.start(panel.measure, panel.worker, analysis=self.analysis, **more)
         return self._measurements[panel.key]
 
     def has_measured(self, panel: Panel[Any]) -> bool:
         """Or is measuring."""
         return panel.key in self._measurements and self._measurements[panel.key].state().status != "failed"
 
-    def start(self, function: Callable[..., Result], needs_model: bool, /, **arguments: Any) -> Job[Result]:
-        job = (model_worker() if needs_model else measuring_worker()).submit(function, **arguments)
+    def start(self, function: Callable[..., Result], worker: Worker, /, **arguments: Any) -> Job[Result]:
+        job = worker().submit(function, **arguments)
         self._jobs.append(job)
         return job
 

@@ -4,7 +4,7 @@ import plotly.graph_objects as go
 
 from dashboard import wording
 from dashboard.figures import FLAG_COLOUR, NEUTRAL_COLOUR, VOICE_COLOUR, person_colour, time_figure
-from detector.analysis import Analysis, Window
+from detector.analysis import NEVER_DECIDES, Analysis, Window
 
 MAX_LEGEND_ENTRIES = 6
 
@@ -27,7 +27,7 @@ def timeline_figure(analysis: Analysis) -> go.Figure:
         figure.add_trace(steps.update(showlegend=rank < MAX_LEGEND_ENTRIES))
     if analysis.voice_windows:
         figure.add_trace(_steps(analysis.voice_windows, "Voice", VOICE_COLOUR))
-    if limits := analysis.thresholds:
+    if (limits := analysis.thresholds) and limits != NEVER_DECIDES:
         for level, colour, text in (
             (limits.upper, FLAG_COLOUR, "strong signs"),
             (limits.lower, NEUTRAL_COLOUR, "little evidence"),

@@ -1,7 +1,7 @@
 """The plain words for a result, shared by every interface."""
 
+from detector.analysis import NEVER_DECIDES, Analysis, Kind, Segment, Signal, SignalName, Track, Verdict
 from detector.analysis import SHORT_VERDICTS as SHORT_VERDICTS
-from detector.analysis import Analysis, Kind, Segment, Signal, SignalName, Track, Verdict
 from detector.models.card import Card
 
 VERDICTS: dict[Verdict, str] = {
@@ -63,8 +63,11 @@ def ranked_people(analysis: Analysis) -> list[Track]:
 
 
 def calibration_text(card: Card) -> str:
-    if kinds := [KINDS[kind] for kind in KINDS if kind in card.calibration.thresholds]:
-        return f"It is calibrated for {', '.join(kinds)}."
+    limits = card.calibration.thresholds
+    if kinds := [KINDS[kind] for kind in KINDS if limits.get(kind, NEVER_DECIDES) != NEVER_DECIDES]:
+        return f"It is calibrated, and gives verdicts on {', '.join(kinds)}."
+    if limits:
+        return "It barely beats chance on its validation files, so it will always answer “inconclusive”."
     return "It is uncalibrated for lack of validation files, so it will always answer “inconclusive”."
 
 
@@ -101,6 +104,8 @@ def explanation(analysis: Analysis) -> str:
         return analysis.error or "There is nothing in this file that the model can judge."
     if analysis.thresholds is None:
         return "This model has not been calibrated for this kind of file, so its score can't support a verdict."
+    if analysis.thresholds == NEVER_DECIDES:
+        return "This model barely beats chance on such files from new sources, so it never gives them a verdict."
     if leader == "face":
         where = f"the face of {person(ranked_people(analysis)[0].id)}" if len(analysis.tracks) > 1 else "the face"
     else:

@@ -2,20 +2,29 @@
 
 import atexit
 import functools
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from detector.jobs.job import Job
 from detector.jobs.runner import JobRunner
-from detector.jobs.tasks import warm_up
+from detector.jobs.tasks import warm_up, warm_up_heatmaps
 from detector.models.registry import active_model
 
 if TYPE_CHECKING:
     from detector.jobs.intake import Intake
 
+Worker = Callable[[], JobRunner]
+
 
 @functools.cache
 def model_worker() -> JobRunner:
-    """Holds the models."""
+    """Gives verdicts."""
+    return _closed_at_exit(JobRunner())
+
+
+@functools.cache
+def explaining_worker() -> JobRunner:
+    """Holds the networks in torch, for Captum. A heatmap or an annotated video here doesn't hold up a verdict."""
     return _closed_at_exit(JobRunner())
 
 
@@ -33,6 +42,7 @@ def research_worker() -> JobRunner:
 
 @functools.cache
 def warming_up() -> Job[None]:
+    explaining_worker().submit(warm_up_heatmaps, model=active_model())
     return model_worker().submit(warm_up, model=active_model())
 
 

@@ -75,6 +75,9 @@ class Thresholds(Record):
     upper: float
 
 
+NEVER_DECIDES = Thresholds(lower=0, upper=1)
+
+
 class ModelStamp(Record):
     name: str
     sha256: str

@@ -1,17 +1,53 @@
-"""OpenVINO, which runs the small face and voice-activity networks on the CPU."""
+"""What runs networks on the CPU: OpenVINO, and threads to keep every core busy."""
 
 import functools
+import itertools
+import os
 import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
+from typing import TypeVar
 
 import openvino
 
 from detector.arrays import Floats
 
+_ALLOWED = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+CORES = min(int(os.environ.get("OMP_NUM_THREADS") or _ALLOWED), 8)  # One decoder can't feed more.
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+@functools.cache
+def _threads(count: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(count)
+
+
+def batched(items: Iterator[Item], size: int) -> Iterator[list[Item]]:
+    return iter(lambda: list(itertools.islice(items, size)), [])
+
+
+def in_background(function: Callable[[Item], Result], items: Iterable[Item], threads: int) -> Iterator[Result]:
+    """Like `map`. The caller's thread makes the next items meanwhile, but never more than a few ahead."""
+    pending: deque[Future[Result]] = deque()
+    for item in items:
+        pending.append(_threads(threads).submit(function, item))
+        while pending and (pending[0].done() or len(pending) > 3 * threads):
+            yield pending.popleft().result()
+    yield from (future.result() for future in pending)
+
 
 @functools.cache
 def core() -> openvino.Core:
     return openvino.Core()
+
+
+def precisions() -> list[str]:
+    """Those that this processor has, the fastest first."""
+    return ["bf16"] * ("BF16" in core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")) + ["f32"]
 
 
 class SmallNetwork:

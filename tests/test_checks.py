@@ -35,7 +35,7 @@ def test_the_default_heatmap_peaks_in_the_mask_of_a_detected_forgery():
         forged, mask = self_blend(Region(pixels, face.landmarks[:, :2]), rng)
         crop = model.inputs.crop_face(forged, face.square)
         if log_ratios(model.crop_logits("face", [crop]), model.card.calibration.line("face_still")) > 0:
-            x, y = hottest_spot(attribute(model.runner("face"), "face", crop, DEFAULT_METHOD))
+            x, y = hottest_spot(attribute(model.runners.with_torch("face"), "face", crop, DEFAULT_METHOD))
             hits.append(model.inputs.crop_face(mask, face.square)[y, x] > 0.05)
     assert len(hits) >= 6 and np.mean(hits) >= 0.8
 

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import beta
 
-from detector.analysis import SIGNALS, Place, Thresholds
+from detector.analysis import NEVER_DECIDES, SIGNALS, Place, Thresholds
 from detector.models.card import Calibration, Line
 from detector.models.inputs import Inputs
 from detector.scoring.fusion import fuse
@@ -90,9 +90,9 @@ def test_face_windows_do_not_overlap_and_leave_no_frame_out(ticks):
 
 def test_thresholds_keep_their_promise_on_new_files():
     rng = np.random.default_rng(1)
-    chosen = [choose_thresholds(rng.beta(2, 4, 400).tolist(), rng.beta(4, 2, 400).tolist()) for _ in range(200)]
-    false_alarms = beta.sf([limits.upper for limits in chosen], 2, 4)
-    misses = beta.cdf([limits.lower for limits in chosen], 4, 2)
+    chosen = [choose_thresholds(rng.beta(2, 3.3, 400).tolist(), rng.beta(2.9, 2, 400).tolist()) for _ in range(200)]
+    false_alarms = beta.sf([limits.upper for limits in chosen], 2, 3.3)
+    misses = beta.cdf([limits.lower for limits in chosen], 2.9, 2)
     assert (false_alarms <= 0.05).mean() > 0.85 and false_alarms.mean() > 0.025
     assert 0.08 < misses.mean() <= 0.1
 
@@ -118,3 +118,8 @@ def test_a_signal_that_was_never_calibrated_cannot_accuse():
     readings = Readings(kind="video", duration_s=1, subjects=[Subject(signal="voice", readings=[Reading(0, 1, 9)])])
     calibration = Calibration(lines={"face_video": Line()}, thresholds={"video": Thresholds(lower=0.2, upper=0.8)})
     assert fuse(readings, calibration)["verdict"] == "inconclusive"
+
+
+def test_a_model_near_chance_never_decides():
+    rng = np.random.default_rng(0)
+    assert choose_thresholds(rng.beta(3, 3, 400).tolist(), rng.beta(3.4, 3, 400).tolist()) == NEVER_DECIDES

@@ -58,7 +58,7 @@ def logits_of(model):
 
 def test_it_is_calibrated_measured_and_small_enough(model):
     card, sizes = model.card, [path.stat().st_size for path in model.checkpoint.verified_weights()]
-    assert all(0 < limits.lower <= limits.upper < 1 for limits in card.calibration.thresholds.values())
+    assert all(0 <= limits.lower < 0.5 < limits.upper <= 1 for limits in card.calibration.thresholds.values())
     assert card.calibration.thresholds and card.sources and any(result.role == "test" for result in card.results)
     assert max(sizes) < 45e6 and sum(sizes) < 95e6
 
@@ -87,7 +87,7 @@ def test_it_has_a_heatmap_for_what_it_looks_at(model):
         crops = (
             crops_for(model) if signal == "face" else [model.inputs.crop_picture(p) for p in (hopper(), astronaut())]
         )
-        heats = [attribute(model.runner(signal), signal, crop, "grad-cam") for crop in crops]
+        heats = [attribute(model.runners.with_torch(signal), signal, crop, "grad-cam") for crop in crops]
         assert heats[0].shape == crops[0].shape[:2] and np.ptp(heats) > 0.5
         assert model.crop_logits(signal, crops)[0] == pytest.approx(model.crop_logits(signal, crops[:1])[0], abs=0.05)
 
@@ -114,8 +114,9 @@ def test_attention_is_learnt_and_sums_to_one_whatever_the_level():
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 def test_cuda_agrees_with_the_cpu(model, monkeypatch):
     on_cuda = logits_of(model)
-    assert model.runner(model.card.signals[0]).device.type == "cuda"
+    assert model.runners.with_torch(model.card.signals[0]).device.type == "cuda"
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    monkeypatch.setattr("detector.models.runners.has_gpu", lambda: False)
     assert logits_of(Model(model.checkpoint)) == pytest.approx(on_cuda, abs=0.15)
 
 

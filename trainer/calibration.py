@@ -6,12 +6,13 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import optimize, stats
 
-from detector.analysis import Kind, Thresholds
+from detector.analysis import NEVER_DECIDES, Kind, Thresholds
 from detector.arrays import Floats
 from detector.models.card import Calibration, Line, Scale
 from detector.scoring.fusion import fuse, is_scaled, log_ratios, scale_of
 from trainer.data.drawing import balanced_shares
 from trainer.examining import Examined, Facts
+from trainer.metrics import auc
 
 MAX_FALSE_ALARMS = 0.05
 MAX_MISSES = 0.10
@@ -19,7 +20,9 @@ MAX_MISSES = 0.10
 FALSE_ALARM_CONFIDENCE = 0.9
 MISS_CONFIDENCE = 0.6
 MIN_PER_CLASS = 10
-EVEN_ODDS = 0.5
+MIN_AUC = 0.7
+MIN_CERTAINTY = 0.67  # A verdict takes odds of two to one, however few errors a bolder threshold makes.
+MIN_SLOPE = 0.05  # Any flatter, and rounding would erase the order of the scores.
 REVIEWS_FOR_HALF = 20  # With this many of a class, they weigh as much as all the validation files of it.
 
 
@@ -33,7 +36,9 @@ def calibrate(examined: Sequence[Examined], reviewed: Sequence[Examined] = ()) -
     rows = _rows_by_scale([*examined, *reviewed])
     lines = {scale: line for scale in rows if (line := _fit_line(rows[scale], len(own.get(scale, ()))))}
     thresholds = _thresholds([*examined, *reviewed], lines)
-    for apart in (_thresholds(examined, lines), _thresholds(reviewed, lines)) if reviewed else ():
+    # Among the reviewed files alone any model looks weak, since it chose them for being hard.
+    for_reviewed = {kind: limits for kind, limits in _thresholds(reviewed, lines).items() if limits != NEVER_DECIDES}
+    for apart in (_thresholds(examined, lines), for_reviewed) if reviewed else ():
         for kind in thresholds.keys() & apart.keys():
             both = thresholds[kind], apart[kind]
             thresholds[kind] = Thresholds(lower=min(t.lower for t in both), upper=max(t.upper for t in both))
@@ -51,12 +56,15 @@ def _thresholds(examined: Sequence[Examined], lines: dict[Scale, Line]) -> dict[
 
 
 def choose_thresholds(genuine: Sequence[float], fake: Sequence[float]) -> Thresholds | None:
-    """Neither crosses even odds: a score that leans one way never gets the other way's verdict."""
+    """A weak model's scores say more of a file's source than of its truth, so it gets thresholds that none passes."""
     alarms = _errors_allowed(len(genuine), MAX_FALSE_ALARMS, FALSE_ALARM_CONFIDENCE)
     misses = _errors_allowed(len(fake), MAX_MISSES, MISS_CONFIDENCE)
     if alarms < 0 or misses < 0:
         return None
-    return Thresholds(lower=min(EVEN_ODDS, sorted(fake)[misses]), upper=max(EVEN_ODDS, sorted(genuine)[-1 - alarms]))
+    if auc([False] * len(genuine) + [True] * len(fake), [*genuine, *fake]) < MIN_AUC:
+        return NEVER_DECIDES
+    lower, upper = sorted(fake)[misses], sorted(genuine)[-1 - alarms]
+    return Thresholds(lower=min(round(1 - MIN_CERTAINTY, 2), lower), upper=max(MIN_CERTAINTY, upper))
 
 
 def _errors_allowed(count: int, rate: float, confidence: float) -> int:
@@ -99,5 +107,5 @@ def _fit_line(rows: list[Row], reviewed: int) -> Line | None:
         ratios = np.log(np.bincount(owners, window_shares * np.exp(each)))
         return float(weights @ np.logaddexp(0, np.where(labels, -ratios, ratios)))
 
-    slope, offset = optimize.minimize(log_loss, [1.0, 0.0], bounds=[(1e-3, 20), (-20, 20)]).x.round(4).tolist()
+    slope, offset = optimize.minimize(log_loss, [1.0, 0.0], bounds=[(MIN_SLOPE, 20), (-20, 20)]).x.round(4).tolist()
     return Line(slope=slope, offset=offset)

@@ -1,6 +1,5 @@
 """Score labelled files through the product's own pipeline, keeping only their logits."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -107,8 +106,7 @@ def _readings(sample: Sample, sha256: str, model: Model) -> Readings:
     if model.members:
         own = [(_readings(sample, sha256, member), member.card.calibration) for member in model.members]
         return pooled(own[0][0].kind, [fuse(*pair)["signals"] for pair in own])
-    weights = model.card.model_dump_json(include={"architecture", "options", "inputs", "signals", "weights"})
-    file = cache() / f"readings-{__version__}" / hashlib.sha256(weights.encode()).hexdigest()[:16] / f"{sha256}.json"
+    file = cache() / f"readings-{__version__}" / model.checkpoint.network_key / f"{sha256}.json"
     if not file.exists():
         if sample.is_features:
             reading = Reading(0, 0, model.window_logit(features=np.load(sample.path)))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
+from detector.analysis import NEVER_DECIDES
 from detector.models.card import ENSEMBLE, Card, Estimate, Result
 
 ROLES = {
@@ -22,7 +23,10 @@ and pictures include one frame of each test and validation video. ECE is the exp
 
 
 def model_card(name: str, card: Card) -> str:
-    thresholds = [(kind, f"{t.lower:.2f}", f"{t.upper:.2f}") for kind, t in card.calibration.thresholds.items()]
+    thresholds = [
+        (kind, *(("never", "never") if limits == NEVER_DECIDES else (f"{limits.lower:.2f}", f"{limits.upper:.2f}")))
+        for kind, limits in card.calibration.thresholds.items()
+    ]
     settings = ", ".join(f"`{key}={value}`" for key, value in card.training.get("settings", {}).items())
     sections = [
         f"# Model card: {name}",

@@ -5,7 +5,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi_offline import FastAPIOffline
 
-from dashboard.api import analyses, cases, service
+from dashboard.api import analyses, cases, live, service
 from detector import __version__
 from detector.cases.records import CaseError, NoSuchCaseError
 from detector.cases.submissions import QueueFullError
@@ -25,7 +25,7 @@ def build_api() -> FastAPI:
         redoc_url=None,
         swagger_ui_parameters={"validatorUrl": None},
     )
-    for module in (analyses, cases, service):
+    for module in (analyses, cases, live, service):
         api.include_router(module.router)
     for kind in (UnseamError, OSError):
         api.add_exception_handler(kind, _explained)

@@ -2,12 +2,14 @@
 
 import argparse
 import importlib
+import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 from detector import __version__
 from detector.errors import UnseamError
+from detector.jobs.cluster import ADDRESS_VARIABLE
 
 WRONG_CALL = 2
 INTERRUPTED = 130
@@ -15,6 +17,8 @@ INTERRUPTED = 130
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
+    if getattr(arguments, "ray", None):
+        os.environ[ADDRESS_VARIABLE] = arguments.ray
     try:
         if getattr(arguments, "allow_pickle", False):
             from trainer.data.readers.feature_tables import unpickled
@@ -32,17 +36,18 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="unseam", description="Inspect videos, images and speech for manipulation.")
     parser.add_argument("--version", action="version", version=f"unseam {__version__}")
     commands = parser.add_subparsers(dest="command", required=True)
-    model, data, json = (argparse.ArgumentParser(add_help=False) for _ in range(3))
+    model, data, json, ray = (argparse.ArgumentParser(add_help=False) for _ in range(4))
+    ray.add_argument("--ray", nargs="?", const="local", metavar="ADDRESS", help="spread the files over Ray")
     model.add_argument("--model", metavar="NAME", help="a model's name or checkpoint folder; default: the active one")
     data.add_argument("--data", type=Path, required=True, metavar="PATH", help="a dataset's folder, or a manifest CSV")
     data.add_argument("--allow-pickle", action="store_true", help="load pickled tables, which runs any code in them")
     json.add_argument("--json", action="store_true", help="print JSON")
 
-    scan = commands.add_parser("scan", parents=[json, model], help="give a verdict on files or folders")
+    scan = commands.add_parser("scan", parents=[json, model, ray], help="give a verdict on files or folders")
     scan.add_argument("paths", nargs="+", metavar="PATH")
     scan.add_argument("--evidence", action="store_true", help="add the measurements, such as pulse and blinks")
     scan.add_argument("--save", action="store_true", help="keep each file as a case, to review in the app")
-    scan.add_argument("--out", type=Path, metavar="FILE", help="write the JSON records here, one a line")
+    scan.add_argument("--out", type=Path, metavar="FILE", help="write the JSON records here, or go on from those there")
 
     report = commands.add_parser("report", parents=[model], help="write one file's verdict and evidence as HTML")
     report.add_argument("path", type=Path, metavar="PATH")
@@ -54,7 +59,7 @@ def _parser() -> argparse.ArgumentParser:
 
     commands.add_parser("models", parents=[json], help="list the models")
 
-    train = commands.add_parser("train", parents=[data], help="train, calibrate and evaluate a model")
+    train = commands.add_parser("train", parents=[data, ray], help="train, calibrate and evaluate a model")
     train.add_argument("recipe", metavar="RECIPE")
     train.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="change a setting")
     train.add_argument("--name", help="the new model's name; give it again to resume an interrupted run")

@@ -12,6 +12,7 @@ from dashboard.exports.keyframes import write_keyframes
 from dashboard.exports.report import Report
 from dashboard.inspection import Inspection
 from dashboard.panels import comparison, stability
+from dashboard.workers import explaining_worker, measuring_worker, model_worker
 from detector.errors import MediaError, UnseamError
 from detector.jobs.job import CrashError
 from detector.jobs.tasks import analyze_file
@@ -32,7 +33,9 @@ def run(arguments: Namespace) -> int:
             print(f"unseam: {arguments.original}: {error}", file=sys.stderr)
             return 1
         try:
-            job = inspection.start(analyze_file, True, path=str(arguments.path), model=inspection.model, evidence=False)
+            job = inspection.start(
+                analyze_file, model_worker, path=str(arguments.path), model=inspection.model, evidence=False
+            )
             analysis = inspection.analysis = job.result()
             if analysis.error:
                 raise MediaError(analysis.error)
@@ -47,10 +50,12 @@ def run(arguments: Namespace) -> int:
             inspection.measure(comparison.PANEL, original=arguments.original)
         report, extras = Report.start(inspection, analysis), []
         if arguments.keyframes:
-            extras.append(inspection.start(write_keyframes, False, analysis=analysis, target=arguments.keyframes))
+            extras.append(
+                inspection.start(write_keyframes, measuring_worker, analysis=analysis, target=arguments.keyframes)
+            )
         if arguments.annotated:
             video = {"analysis": analysis, "model": inspection.model, "target": arguments.annotated}
-            extras.append(inspection.start(write_annotated_video, True, **video))
+            extras.append(inspection.start(write_annotated_video, explaining_worker, **video))
         for started in tqdm([*report.jobs, *extras], "Gathering evidence", leave=False, disable=None):
             started.wait()
         with replacing(arguments.out) as scratch:

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import shutil
 import sys
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
@@ -11,44 +12,61 @@ from pathlib import Path
 from tqdm import tqdm
 
 from dashboard import wording
-from detector.analysis import Analysis, unreadable
+from detector.analysis import Analysis
 from detector.errors import UnseamError
-from detector.jobs.job import CrashError
-from detector.jobs.runner import JobRunner
-from detector.jobs.tasks import analyze_and_save, analyze_file
+from detector.jobs.scanning import Scan
 from detector.media.suffixes import KINDS_BY_SUFFIX, visible_files
 from detector.models.registry import find_checkpoint
+from detector.storage import replacing, sha256_of
 
 
 def run(arguments: Namespace) -> int:
     checkpoint = find_checkpoint(arguments.model)
-    stamp, model = checkpoint.stamp, str(checkpoint.folder)
     paths = list(files_in(arguments.paths))
     if not paths:
         raise UnseamError("There is no video, image or recording in the given folders.")
     if arguments.out and arguments.out.suffix.lower() in KINDS_BY_SUFFIX:
         raise UnseamError(f"--out would replace {arguments.out} with JSON records: name a .jsonl file.")
-    task, all_read = analyze_and_save if arguments.save else analyze_file, True
+    scan, all_read = Scan(str(checkpoint.folder), checkpoint.stamp, arguments.evidence, arguments.save), True
+    done = _resume(arguments.out, paths, scan) if arguments.out else {}
     with contextlib.ExitStack() as stack:
-        out = stack.enter_context(arguments.out.open("w", encoding="utf-8")) if arguments.out else None
-        runner = stack.enter_context(contextlib.closing(JobRunner()))
+        out = stack.enter_context(arguments.out.open("a", encoding="utf-8")) if arguments.out else None
+        results = sys.stdout
+        stack.enter_context(contextlib.redirect_stdout(sys.stderr))  # Ray prints its own news.
         bar = stack.enter_context(tqdm(paths, unit="file", leave=False))
+
+        def show(stage: str, fraction: float | None) -> None:
+            bar.set_postfix_str(stage + ("" if fraction is None else f" {fraction:.0%}"), refresh=sys.stderr.isatty())
+
+        remaining = [os.path.abspath(path) for path in paths if path not in done]
+        fresh = stack.enter_context(contextlib.closing(scan.of(remaining, show)))
         for path in bar:
-            with runner.running(task, path=path, model=model, evidence=arguments.evidence) as job:
-                try:
-                    for state in job.watch():
-                        done = "" if state.fraction is None else f" {state.fraction:.0%}"
-                        bar.set_postfix_str(state.stage + done, refresh=sys.stderr.isatty())
-                    analysis = job.result()
-                except CrashError as error:
-                    analysis = unreadable(path, str(error), stamp)
+            analysis = done.get(path) or next(fresh).model_copy(update={"path": path})
             all_read &= analysis.error is None
             record = json.dumps(analysis.to_record())
-            if out:
+            if out and path not in done:
                 print(record, file=out, flush=True)
-            bar.write(record if arguments.json else describe(analysis), sys.stdout)
-            sys.stdout.flush()
+            bar.clear()
+            bar.write(record if arguments.json else describe(analysis), results)
+            results.flush()
     return 0 if all_read else 1
+
+
+def _resume(out: Path, paths: list[str], scan: Scan) -> dict[str, Analysis]:
+    """Leave in `out` only the records that this scan would write again as they are, and return those."""
+    if not out.is_file():
+        return {}
+    done, wanted = dict[str, Analysis](), set(paths)
+    for line in () if scan.save else out.read_bytes().splitlines():  # Saved cases are quick to repeat anyway.
+        with contextlib.suppress(ValueError, OSError):  # A line that was cut off, or a file that has gone.
+            analysis = Analysis.model_validate(json.loads(line))
+            is_same_request = analysis.model == scan.stamp and (analysis.evidence is not None) == scan.evidence
+            if is_same_request and analysis.path in wanted and not analysis.error:
+                done |= {analysis.path: analysis} if sha256_of(Path(analysis.path)) == analysis.sha256 else {}
+    with replacing(out.resolve()) as scratch:
+        scratch.write_text("".join(json.dumps(analysis.to_record()) + "\n" for analysis in done.values()), "utf-8")
+        shutil.copymode(out, scratch)
+    return done
 
 
 def files_in(paths: Iterable[str]) -> Iterator[str]:

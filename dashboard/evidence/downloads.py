@@ -11,6 +11,7 @@ from dashboard.exports.annotated import write_annotated_video
 from dashboard.exports.keyframes import write_keyframes
 from dashboard.exports.report import Report, record_json
 from dashboard.pages import render
+from dashboard.workers import explaining_worker, measuring_worker
 from detector.analysis import Analysis
 from detector.errors import UnseamError
 from detector.jobs.job import Job, State
@@ -51,11 +52,13 @@ def _record(session: Session, analysis: Analysis, target: Path) -> Iterator[Stat
 
 
 def _keyframes(session: Session, analysis: Analysis, target: Path) -> Iterator[State]:
-    return _follow(session.start(write_keyframes, False, analysis=analysis, target=target))
+    return _follow(session.start(write_keyframes, measuring_worker, analysis=analysis, target=target))
 
 
 def _annotated(session: Session, analysis: Analysis, target: Path) -> Iterator[State]:
-    return _follow(session.start(write_annotated_video, True, analysis=analysis, model=session.model, target=target))
+    return _follow(
+        session.start(write_annotated_video, explaining_worker, analysis=analysis, model=session.model, target=target)
+    )
 
 
 def _follow(job: Job[Any]) -> Iterator[State]:

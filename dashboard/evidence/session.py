@@ -11,6 +11,7 @@ from gradio.utils import get_upload_folder
 
 from dashboard.inspection import Inspection
 from dashboard.panels import KEY_EVIDENCE
+from dashboard.workers import explaining_worker, measuring_worker
 from detector.explain.methods import Method
 from detector.explain.moment import Moment, explain_moment
 from detector.jobs.job import Job
@@ -37,8 +38,10 @@ class Session(Inspection):
     def preview(self) -> Job[Any]:
         """Gives a picture's data URI, or writes `preview_file`."""
         if self._preview is None and self.analysis and self.analysis.kind == "image":
-            self._preview = self.start(thumbnail, False, path=self.path)
-        self._preview = self._preview or self.start(write_preview, False, path=self.path, target=self.preview_file)
+            self._preview = self.start(thumbnail, measuring_worker, path=self.path)
+        self._preview = self._preview or self.start(
+            write_preview, measuring_worker, path=self.path, target=self.preview_file
+        )
         return self._preview
 
     def explain(self, time_s: float, track: int | None, method: Method) -> Job[Moment]:
@@ -47,7 +50,9 @@ class Session(Inspection):
         if self.moment is None or request != self._moment_request or self.moment.cancelled:
             if self.moment:
                 self.moment.discard()
-            self.moment = self.start(explain_moment, True, analysis=self.analysis, model=self.model, **request)
+            self.moment = self.start(
+                explain_moment, explaining_worker, analysis=self.analysis, model=self.model, **request
+            )
             self._moment_request = request
         return self.moment
 

@@ -95,7 +95,7 @@ class _Painter:
         from detector.explain.attribution import attribute
 
         if track not in self._heats or self._heats[track][0] != place:
-            crop, runner = self._model.inputs.crop_face(pixels, square), self._model.runner("face")
+            crop, runner = self._model.inputs.crop_face(pixels, square), self._model.runners.with_torch("face")
             self._heats[track] = place, attribute(runner, "face", crop, DEFAULT_METHOD)
         return self._heats[track][1]
 

@@ -17,6 +17,7 @@ from dashboard.pages import STATIC, render, verdict_card
 from dashboard.panels import GROUPS, PANELS
 from dashboard.panels.panel import Panel, View
 from dashboard.timeline import timeline_figure
+from dashboard.workers import explaining_worker
 from detector import __version__
 from detector.analysis import Analysis
 from detector.cases.reviews import history
@@ -45,7 +46,8 @@ class Report:
     def start(cls, inspection: Inspection, analysis: Analysis) -> "Report":
         arguments = {"analysis": analysis, "model": inspection.model}
         moments = [
-            inspection.start(explain_moment, True, time_s=t, track=who, **arguments) for t, who in _moments(analysis)
+            inspection.start(explain_moment, explaining_worker, time_s=t, track=who, **arguments)
+            for t, who in _moments(analysis)
         ]
         measurements = {
             panel.key: inspection.measure(panel)

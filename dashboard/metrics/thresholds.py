@@ -7,6 +7,7 @@ import streamlit as st
 from dashboard.chart_figures import chart_figure, counts_figure
 from dashboard.figures import FLAG_COLOUR
 from dashboard.metrics.shared import choose_files, draw, estimate_text, measured
+from detector.analysis import NEVER_DECIDES
 from detector.models.registry import find_checkpoint
 from trainer.charts import Chart
 from trainer.metrics import FALSE_POSITIVES
@@ -21,7 +22,12 @@ def show() -> None:
     rows = tables[name := first.selectbox("Model", list(tables))]
     own = find_checkpoint(name).card.calibration.thresholds.get(rows["kind"].iloc[0])
     threshold = second.slider(
-        "Flag a score over", 0.0, 1.0, own.upper if own else 0.5, 0.01, help="It starts at the model's own."
+        "Flag a score over",
+        0.0,
+        1.0,
+        own.upper if own and own != NEVER_DECIDES else 0.5,
+        0.01,
+        help="It starts at the model's own.",
     )
     prevalence = third.number_input("Fakes among your files, in per cent", 0.01, 99.99, 5.0, 1.0) / 100
     if rows["fake"].nunique() < 2:

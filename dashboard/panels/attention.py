@@ -2,6 +2,7 @@
 
 from dashboard.figures import VOICE_COLOUR, line, time_figure
 from dashboard.panels.panel import Panel, View
+from dashboard.workers import model_worker
 from detector.analysis import Analysis
 from detector.explain.attention import Attention, explain_voice
 from detector.measures import needs
@@ -34,5 +35,5 @@ PANEL = Panel(
     obstacle=needs.speech,
     measure=explain_voice,
     show=show,
-    needs_model=True,
+    worker=model_worker,
 )

@@ -4,6 +4,7 @@ import statistics
 
 from dashboard import wording
 from dashboard.panels.panel import Panel, View
+from dashboard.workers import explaining_worker
 from detector.analysis import Analysis
 from detector.explain.faithfulness import Trial, check_faithfulness
 from detector.measures import needs
@@ -46,5 +47,5 @@ PANEL = Panel(
     obstacle=needs.a_score,
     measure=check_faithfulness,
     show=show,
-    needs_model=True,
+    worker=explaining_worker,
 )

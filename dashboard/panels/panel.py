@@ -7,6 +7,7 @@ from typing import Any, Generic, Protocol, TypeVar
 import plotly.graph_objects as go
 
 from dashboard import wording
+from dashboard.workers import Worker, measuring_worker
 from detector.analysis import Analysis
 from detector.measures.needs import Obstacle
 
@@ -31,9 +32,9 @@ class Panel(Generic[Measured]):
     title: str
     how_to_read: str
     obstacle: Obstacle  # Why this file can't be measured, if that is known without trying.
-    measure: Callable[..., Measured]  # Takes `analysis`, and `model` too if `needs_model`.
+    measure: Callable[..., Measured]  # Takes `analysis`, and in any but the measuring worker `model` too.
     show: Callable[[Measured, Analysis, int | None], View]  # The last argument is the chosen person.
-    needs_model: bool = False
+    worker: Worker = measuring_worker
     on_request: bool = False  # Too slow to run just because its group was opened.
 
     def view(self, measured: Measured, analysis: Analysis, track: int | None) -> View:

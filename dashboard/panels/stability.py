@@ -3,6 +3,7 @@
 from dashboard import wording
 from dashboard.figures import FLAG_COLOUR, NEUTRAL_COLOUR, PERSON_COLOURS, blank_figure
 from dashboard.panels.panel import Panel, View
+from dashboard.workers import model_worker
 from detector.analysis import Analysis
 from detector.explain.stability import Stability, check_stability
 from detector.measures import needs
@@ -41,6 +42,6 @@ PANEL = Panel(
     obstacle=needs.a_score,
     measure=check_stability,
     show=show,
-    needs_model=True,
+    worker=model_worker,
     on_request=True,
 )

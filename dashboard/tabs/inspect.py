@@ -16,6 +16,7 @@ from dashboard.evidence.streaming import POLL_S, stream
 from dashboard.opinions import opinion_of
 from dashboard.pages import error_rates, render
 from dashboard.widgets import CONFIRM_DELETION, Updates, html, on, shown_errors, signed_in, small_button
+from dashboard.workers import explaining_worker, model_worker
 from detector.cases.analysing import analyze_case, stored_analysis
 from detector.cases.database import StoreError
 from detector.cases.records import CaseError
@@ -89,7 +90,9 @@ class InspectTab:
             if session.analysis:
                 yield feeds.verdict_updates(page, session, session.analysis)
             else:
-                job = session.start(analyze_case, True, path=file, name=session.name, model=session.model, origin="app")
+                job = session.start(
+                    analyze_case, model_worker, path=file, name=session.name, model=session.model, origin="app"
+                )
                 yield from stream(session, [feeds.verdict_feed(page, session, job)])
             if session.analysis and not session.analysis.error and not session.closed:
                 yield {self.compare: gr.update(visible=True)}
@@ -110,7 +113,7 @@ class InspectTab:
         session, analysis = self.evidence.current(request)
         cards = {name: find_checkpoint(name).card for name in model_folders()}
         jobs = {
-            name: session.start(opinion_of, True, path=session.path, name=session.name, model=name)
+            name: session.start(opinion_of, explaining_worker, path=session.path, name=session.name, model=name)
             for name, card in cards.items()
             if can_judge(card.signals, analysis.kind or "video")
         }

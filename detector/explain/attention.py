@@ -24,9 +24,9 @@ class Attention(Record):
 
 def explain_voice(analysis: Analysis, model: str, progress: Progress = silent) -> Attention:
     loaded, sound, stretches = load_model(model).lead("voice"), read_sound(Path(analysis.path)), []
-    for done, window in enumerate(analysis.voice_windows):
+    heard = loaded.stream_speech([sound_between(sound, w.start_s, w.end_s) for w in analysis.voice_windows])
+    for done, (window, (_, weights)) in enumerate(zip(analysis.voice_windows, heard, strict=True)):
         progress("Reading the voice model's attention", done / len(analysis.voice_windows))
-        _, weights = loaded.listen(sound_between(sound, window.start_s, window.end_s))
         if weights is None:
             return Attention(reason="this model has no attention over the sound")
         edges_s = np.linspace(window.start_s, window.end_s, len(weights) + 1)

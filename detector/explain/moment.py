@@ -49,7 +49,7 @@ class Target:
     def heat(self, method: Method) -> Floats:
         from detector.explain.attribution import attribute
 
-        return attribute(self.model.runner(self.signal), self.signal, self.crop, method)
+        return attribute(self.model.runners.with_torch(self.signal), self.signal, self.crop, method)
 
     def region_at(self, spot: tuple[int, int]) -> str:
         """The name of the place at (x, y) in the crop."""

@@ -38,6 +38,7 @@ class State(Record):
     status: Literal["queued", "running", "done", "failed"]
     stage: str = ""
     fraction: float | None = None
+    so_far: dict[str, list[float | None]] = {}  # For each signal, the highest score in each stretch of the file.
     error_type: str | None = None
     error: str | None = None
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from detector.analysis import Analysis
 from detector.progress import Progress
 
-LOADING = "Loading the models. The first start downloads 0.8 GB, and the terminal shows how far it is"
+LOADING = "Loading the models. The first start downloads 0.8 GB and compiles them, which takes a minute or more"
 
 
 def analyze_file(path: str, model: str, evidence: bool, progress: Progress) -> Analysis:
@@ -33,3 +33,12 @@ def warm_up(model: str, progress: Progress) -> None:
 
     progress(LOADING, None)
     load_model(model).warm_up()
+
+
+def warm_up_heatmaps(model: str) -> None:
+    """A verdict needs no torch, but Captum does."""
+    import detector.explain.attribution  # noqa: F401
+    from detector.models.model import load_model
+
+    if "face" in (lead := load_model(model).lead("face")).card.signals:
+        lead.runners.with_torch("face")

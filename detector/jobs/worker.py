@@ -6,13 +6,16 @@ import signal
 import sys
 import time
 import traceback
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
 from detector.errors import UnseamError
 from detector.jobs.job import CancelledError, CrashError, Job, State
+from detector.progress import interim
 
 REPORT_EVERY_S = 0.2
+STRETCHES = 60
 
 
 class Reporter:
@@ -21,6 +24,7 @@ class Reporter:
     def __init__(self, job: Job[Any], parent: int) -> None:
         self._job, self._parent = job, parent
         self._stage, self._reported_at = "", 0.0
+        self._so_far: dict[str, list[float | None]] = defaultdict(lambda: [None] * STRETCHES)
 
     def __call__(self, stage: str, fraction: float | None) -> None:
         if stage == self._stage and time.monotonic() - self._reported_at < REPORT_EVERY_S:
@@ -28,7 +32,11 @@ class Reporter:
         if self._job.cancelled or os.getppid() != self._parent:
             raise CancelledError("Cancelled.")
         self._stage, self._reported_at = stage, time.monotonic()
-        self._job.report(State(status="running", stage=stage, fraction=fraction))
+        self._job.report(State(status="running", stage=stage, fraction=fraction, so_far=self._so_far))
+
+    def note_score(self, signal: str, fraction: float, score: float) -> None:
+        scores, index = self._so_far[signal], min(int(fraction * STRETCHES), STRETCHES - 1)
+        scores[index] = round(max(score, scores[index] or 0), 2)
 
 
 def main() -> None:
@@ -37,7 +45,8 @@ def main() -> None:
     for line in sys.stdin:
         job: Job[Any] = Job(Path(json.loads(line)))
         try:
-            job.execute(Reporter(job, parent))
+            interim.set((reporter := Reporter(job, parent)).note_score)
+            job.execute(reporter)
         except UnseamError as error:
             job.fail(error)
         except OSError as error:  # Such as a full disk, which is no fault of the file.

@@ -2,8 +2,10 @@
 
 import itertools
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -88,15 +90,18 @@ def read_face_series(path: Path, tracks: list[Track], duration_s: float, progres
             continue
         last_s = frame.time_s
         for number, face in faces.items():
-            rows[number].append((frame.time_s, frame.is_key, *_features(pixels, face)))
-    columns = len(fields(FaceSeries)) - 1
-    return [
-        FaceSeries(track.id, *(np.array([row[column] for row in rows[track.id]]) for column in range(columns)))
-        for track in tracks
-    ]
+            rows[number].append((frame.time_s, frame.is_key, *frame_features(pixels, face)))
+    return [series_of(track.id, rows[track.id]) for track in tracks]
 
 
-def _features(pixels: Pixels, face: Face) -> tuple[float, Floats, float, float, Floats, Floats]:
+def series_of(track: int, rows: Sequence[tuple[Any, ...]]) -> FaceSeries:
+    """Each row is a frame's time, whether it is a key frame, and its `frame_features`."""
+    return FaceSeries(
+        track, *(np.array([row[column] for row in rows]) for column in range(len(fields(FaceSeries)) - 1))
+    )
+
+
+def frame_features(pixels: Pixels, face: Face) -> tuple[float, Floats, float, float, Floats, Floats]:
     return (
         face.square.side,
         skin_colours(pixels, face),

@@ -1,19 +1,19 @@
 """A trained model, ready to score windows. Arrays go in and come out; the runner hides the framework."""
 
 import functools
-from typing import TYPE_CHECKING
+import itertools
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from detector.analysis import SignalName
+from detector.analysis import SIGNALS, SignalName
 from detector.arrays import Floats, Pixels
 from detector.faces.tracking import find_faces
 from detector.media.sound import SAMPLE_RATE
 from detector.models.card import ENSEMBLE
 from detector.models.registry import Checkpoint, find_checkpoint
-
-if TYPE_CHECKING:
-    from detector.models.torch_runner import TorchRunner
+from detector.models.runners import Runners
+from detector.runtime import batched, in_background
 
 MODELS_KEPT_WARM = 8
 
@@ -27,29 +27,18 @@ class Model:
         self.inputs = checkpoint.card.inputs
         is_ensemble = self.card.architecture == ENSEMBLE
         self.members = [load_model(str(card.parent)) for card in checkpoint.verified_weights()] if is_ensemble else []
-        self._runners: dict[SignalName | None, TorchRunner] = {}
+        self.runners = Runners(checkpoint)
 
     def lead(self, signal: SignalName) -> "Model":
         """Whose timeline, heatmaps and attention are shown: in an ensemble, the first member with that signal."""
         return next((member for member in self.members if signal in member.card.signals), self)
 
-    def runner(self, signal: SignalName) -> "TorchRunner":
-        """Networks load on first use, so that a photo doesn't wait for the speech models."""
-        from detector.models.networks.base import architecture_of
-        from detector.models.torch_runner import TorchRunner
-        from detector.models.weights import load_network
-
-        only = signal if architecture_of(self.card).separate_parts else None
-        if only not in self._runners:
-            self._runners[only] = TorchRunner(load_network(self.checkpoint, only))
-        return self._runners[only]
-
-    def warm_up(self) -> None:
+    def warm_up(self, wanted: Sequence[SignalName] = SIGNALS) -> None:
         """Pay now for loading, so that the first file doesn't."""
         blank = np.zeros((self.inputs.face_px, self.inputs.face_px, 3), np.uint8)
         for member in self.members:
-            member.warm_up()
-        signals = () if self.members else self.card.signals
+            member.warm_up(wanted)
+        signals = () if self.members else set(wanted) & set(self.card.signals)
         if "face" in signals:
             find_faces(blank)
             self.face_logit(self.encode_faces([blank]))
@@ -60,26 +49,39 @@ class Model:
 
     def encode_faces(self, crops: list[Pixels]) -> Floats:
         """(crops, width)."""
-        return self.runner("face")("face_encoder", np.stack(crops))[0]
+        return self.runners.fastest("face")("face_encoder", np.stack(crops))[0]
+
+    def stream_faces(self, crops: Iterator[Pixels]) -> Iterator[Floats]:
+        """The same, while the caller decodes the next frames. Without a face, no network is loaded."""
+        if (first := next(crops, None)) is not None:
+            runner = self.runners.fastest("face")
+            batches = batched(itertools.chain([first], crops), runner.batch_size)
+            for rows in in_background(self.encode_faces, batches, runner.concurrency):
+                yield from rows
 
     def face_logit(self, faces: Floats, **cues: Floats) -> float:
         """For the encoded frames of one window, in time order."""
-        return self.runner("face")("face_temporal", faces[None], **_as_batch(cues))[0].item()
+        return self.runners.fastest("face")("face_temporal", faces[None], **_as_batch(cues))[0].item()
 
     def listen(self, sound: Floats) -> tuple[float, Floats | None]:
         """The logit of a speech window, and any attention paid to each of its evenly spaced frames."""
-        logit, *attention = self.runner("voice")("voice", sound[None], **_as_batch(self.inputs.voice_cues(sound)))
+        logit, *attention = self.runners.fastest("voice")(
+            "voice", sound[None], **_as_batch(self.inputs.voice_cues(sound))
+        )
         return logit.item(), attention[0][0] if attention else None
 
+    def stream_speech(self, windows: Sequence[Floats]) -> Iterator[tuple[float, Floats | None]]:
+        return in_background(self.listen, windows, self.runners.fastest("voice").concurrency) if windows else iter(())
+
     def window_logit(self, **inputs: Floats) -> float:
-        return self.runner("sync")("window", **_as_batch(inputs))[0].item()
+        return self.runners.with_torch("sync")("window", **_as_batch(inputs))[0].item()
 
     def crop_logits(self, signal: SignalName, crops: list[Pixels]) -> Floats:
         """Each face's or picture's own logit."""
-        return self.runner(signal)("crop_logits", np.stack(crops), signal)[0]
+        return self.runners.with_torch(signal)("crop_logits", np.stack(crops), signal)[0]
 
     def picture_logit(self, pixels: Pixels) -> float:
-        return self.crop_logits("image", [self.inputs.crop_picture(pixels)]).item()
+        return self.runners.fastest("image")("image", self.inputs.crop_picture(pixels)[None])[0].item()
 
 
 def _as_batch(inputs: dict[str, Floats]) -> dict[str, Floats]:

@@ -1,5 +1,6 @@
 """Find trained models by name: those that ship with Unseam, then the user's own. One of them is active."""
 
+import hashlib
 import json
 import re
 from dataclasses import dataclass
@@ -27,6 +28,12 @@ class Checkpoint:
     @property
     def stamp(self) -> ModelStamp:
         return ModelStamp(name=self.name, sha256=self.sha256)
+
+    @property
+    def network_key(self) -> str:
+        """The same for every calibration of one network."""
+        network = self.card.model_dump_json(include={"architecture", "options", "inputs", "signals", "weights"})
+        return hashlib.sha256(network.encode()).hexdigest()[:16]
 
     def verified_weights(self) -> list[Path]:
         for name, expected in self.card.weights.items():

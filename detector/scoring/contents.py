@@ -2,7 +2,7 @@
 
 import bisect
 import functools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -44,6 +44,7 @@ class Contents:
     def __init__(self, media: Media, inputs: Inputs, encode: Encoder, progress: Progress = silent) -> None:
         self.media, self.coverage = media, Coverage()
         self._inputs, self._encode, self._progress = inputs, encode, progress
+        self.on_encoded: Callable[[Person], None] = lambda person: None
 
     @functools.cached_property
     def still(self) -> tuple[Pixels, list[Sighting]]:
@@ -51,7 +52,9 @@ class Contents:
 
     @functools.cached_property
     def people(self) -> list[Person]:
-        return gather_people([self.still] if self.media.kind == "image" else self._frames(), self._inputs, self._encode)
+        return gather_people(
+            [self.still] if self.media.kind == "image" else self._frames(), self._inputs, self._encode, self.on_encoded
+        )
 
     @functools.cached_property
     def speech(self) -> Speech:

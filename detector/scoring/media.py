@@ -1,6 +1,7 @@
 """Run a model over everything in a file that it can judge."""
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
@@ -8,8 +9,10 @@ from detector.analysis import SIGNALS, Kind, SignalName
 from detector.media.container import Coverage
 from detector.media.probe import Media
 from detector.models.model import Model
-from detector.progress import Progress
+from detector.progress import Progress, interim
 from detector.scoring.contents import Contents
+from detector.scoring.fusion import log_ratios, probability, scale_of
+from detector.scoring.people import Person
 from detector.scoring.picture import read_picture
 from detector.scoring.readings import Reading, Readings, Subject
 
@@ -22,6 +25,7 @@ NOT_APPLICABLE: dict[tuple[Kind, SignalName], str] = {
     ("video", "image"): "only stills are checked for being wholly generated",
 }
 NOT_ITS_SIGNAL = "this model does not examine it"
+LONG_S = 30.0  # A longer file shows its scores as they come.
 SHORTFALL_S = 1.0  # Streams often end a little before the length that the header declares.
 
 
@@ -30,13 +34,17 @@ def can_judge(signals: Sequence[SignalName], kind: Kind) -> bool:
 
 
 def read_media(media: Media, model: Model, progress: Progress) -> Readings:
-    contents = Contents(media, model.inputs, model.encode_faces, progress)
-    subjects: list[Subject] = []
-    for signal in SIGNALS:
+    contents = Contents(media, model.inputs, model.stream_faces, progress)
+
+    def read(signal: SignalName) -> list[Subject]:
         if reason := _reason_to_skip(signal, media, model):
-            subjects.append(Subject(signal=signal, reason=reason))
-        else:
-            subjects += READERS[signal](contents, model, progress)
+            return [Subject(signal=signal, reason=reason)]
+        return list(READERS[signal](contents, model, progress))
+
+    with ThreadPoolExecutor(1) as beside:  # A still's two networks take a core each.
+        picture = beside.submit(read, "image") if media.kind == "image" and contents.still else None
+        found = {signal: picture.result() if picture and signal == "image" else read(signal) for signal in SIGNALS}
+    subjects = [subject for own in found.values() for subject in own]
     coverage = contents.coverage
     duration_s = None if media.kind == "image" else coverage.end_s or media.declared_duration_s
     return Readings(
@@ -53,6 +61,15 @@ def _reason_to_skip(signal: SignalName, media: Media, model: Model) -> str | Non
 
 
 def _read_faces(contents: Contents, model: Model, progress: Progress) -> Iterator[Subject]:
+    frames = round(model.inputs.face_rate_hz * model.inputs.face_window_s)
+
+    def tell_of_window(person: Person) -> None:
+        if len(person.encoded) % frames == 0:
+            logit = model.face_logit(np.stack(person.encoded[-frames:]))
+            _tell("face", person.scored[len(person.encoded) - 1].time_s, logit, contents.media, model)
+
+    if _is_watched(contents.media):
+        contents.on_encoded = tell_of_window
     for number, person in enumerate(contents.people):
         readings = [
             Reading(
@@ -66,10 +83,11 @@ def _read_faces(contents: Contents, model: Model, progress: Progress) -> Iterato
 
 
 def _read_voice(contents: Contents, model: Model, progress: Progress) -> Iterator[Subject]:
-    windows, readings = contents.speech.windows, []
-    for done, window in enumerate(windows):
-        progress("Listening to the speech", done / len(windows))
-        readings.append(Reading(window.start_s, window.end_s, model.listen(window.samples)[0]))
+    windows, readings = contents.speech.windows, list[Reading]()
+    for window, (logit, _) in zip(windows, model.stream_speech([window.samples for window in windows]), strict=True):
+        progress("Listening to the speech", len(readings) / len(windows))
+        readings.append(Reading(window.start_s, window.end_s, logit))
+        _tell("voice", window.start_s, logit, contents.media, model)
     yield Subject(signal="voice", readings=readings, reason=contents.speech.reason)
 
 
@@ -98,6 +116,16 @@ READERS: dict[SignalName, Callable[[Contents, Model, Progress], Iterator[Subject
     "image": _read_picture,
     "sync": _read_together,
 }
+
+
+def _is_watched(media: Media) -> bool:
+    return interim.get() is not None and (media.declared_duration_s or 0) > LONG_S
+
+
+def _tell(signal: SignalName, time_s: float, logit: float, media: Media, model: Model) -> None:
+    if _is_watched(media) and (listener := interim.get()):
+        ratio = log_ratios(logit, model.card.calibration.line(scale_of(signal, media.kind)))
+        listener(signal, media.fraction(time_s) or 0, probability(float(ratio)))
 
 
 def _notes(media: Media, coverage: Coverage) -> list[str]:

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
@@ -16,9 +16,9 @@ from detector.measures.cues.picture import picture_cues
 from detector.media.video import TIME_TOLERANCE_S
 from detector.models.inputs import Inputs
 
-Encoder = Callable[[list[Pixels]], Floats]
+Encoder = Callable[[Iterator[Pixels]], Iterator[Floats]]
+"""Gives a row for each crop, in order, and may read ahead."""
 
-BATCH = 8
 STEP_S = 1.0
 MIN_FRAMES = 3  # A face seen fewer times is as likely a false detection.
 
@@ -32,31 +32,34 @@ class Person:
     reason: str | None = None  # Why this person can't be scored.
 
 
-def gather_people(frames: Iterable[tuple[Pixels, list[Sighting]]], inputs: Inputs, encode: Encoder) -> list[Person]:
+def gather_people(
+    frames: Iterable[tuple[Pixels, list[Sighting]]],
+    inputs: Inputs,
+    encode: Encoder,
+    on_encoded: Callable[[Person], None],
+) -> list[Person]:
     """In order of appearance. Crops are encoded as they come, and not kept."""
     people: dict[int, Person] = defaultdict(Person)
-    waiting: list[tuple[Person, Pixels]] = []
-
-    def encode_waiting() -> None:
-        for (person, _), encoded in zip(waiting, encode([crop for _, crop in waiting]), strict=True):
-            person.encoded.append(encoded)
-        waiting.clear()
-
+    owners: deque[Person] = deque()
     frame_count = 0
-    for pixels, sightings in frames:
-        frame_count += 1
-        for seen in sorted(sightings, key=lambda seen: seen.track):
-            person, square = people[seen.track], seen.face.square
-            person.places.append(Place(time_s=seen.time_s, held_s=seen.held_s, **square._asdict()))
-            if square.side >= MIN_FACE_PX:
-                person.scored.append(person.places[-1])
-                waiting.append((person, crop := inputs.crop_face(pixels, square)))
-                if inputs.cues and (step := step_of(_tick_s(seen.time_s, inputs))) not in person.cues:
-                    person.cues[step] = picture_cues(crop)
-            if len(waiting) == BATCH:
-                encode_waiting()
-    if waiting:
-        encode_waiting()
+
+    def crops() -> Iterator[Pixels]:
+        nonlocal frame_count
+        for pixels, sightings in frames:
+            frame_count += 1
+            for seen in sorted(sightings, key=lambda seen: seen.track):
+                person, square = people[seen.track], seen.face.square
+                person.places.append(Place(time_s=seen.time_s, held_s=seen.held_s, **square._asdict()))
+                if square.side >= MIN_FACE_PX:
+                    person.scored.append(person.places[-1])
+                    owners.append(person)
+                    yield (crop := inputs.crop_face(pixels, square))
+                    if inputs.cues and (step := step_of(_tick_s(seen.time_s, inputs))) not in person.cues:
+                        person.cues[step] = picture_cues(crop)
+
+    for encoded in encode(crops()):
+        (owner := owners.popleft()).encoded.append(encoded)
+        on_encoded(owner)
     for person in people.values():
         if len(person.scored) < min(MIN_FRAMES, frame_count):
             too_small = len(person.scored) < len(person.places)

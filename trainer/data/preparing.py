@@ -1,19 +1,22 @@
 """Work done once for each file, in parallel, and kept by the file's content. An interrupted pass resumes."""
 
+import functools
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import joblib
 import torch
 
 from detector.errors import MediaError
+from detector.jobs.cluster import cluster_address, map_on_cluster
 from detector.media.probe import probe
 from detector.storage import cache, replacing
 from trainer.data.sample import DataError, Sample, cache_key
 from trainer.tracking import log_skipped, tracked
 
 Writer = Callable[[Sample, Path], None]
+Job = tuple[Sample, Path]
 
 MIN_FILES_PER_WORKER = 24  # A worker takes seconds to start.
 FILES_TO_ESTIMATE = 100
@@ -31,16 +34,20 @@ def prepare(
         except OSError as error:
             skipped[sample.path] = f"The file could not be opened: {error.strerror}."
     missing = [(sample, file) for sample, file in files.items() if not file.exists()]
-    workers = min(torch.get_num_threads(), MAX_WORKERS, len(missing) // MIN_FILES_PER_WORKER) if in_parallel else 1
-    reasons = joblib.Parallel(max(1, workers), return_as="generator")(
-        joblib.delayed(_write)(write, *job) for job in missing
-    )
+    reasons = _map(functools.partial(_write, write), missing, in_parallel)
     for done, (reason, (sample, _)) in enumerate(zip(tracked(reasons, stage, len(missing)), missing, strict=True), 1):
         skipped |= {sample.path: reason} if reason else {}
         if done == FILES_TO_ESTIMATE:
             _check_room([file for _, file in missing[:done]], len(missing) - done)
     log_skipped(skipped)
     return [(sample, file) for sample, file in files.items() if sample.path not in skipped]
+
+
+def _map(function: Callable[[Job], str | None], jobs: list[Job], in_parallel: bool) -> Iterator[str | None]:
+    if in_parallel and cluster_address():
+        return map_on_cluster(function, jobs)
+    workers = min(torch.get_num_threads(), MAX_WORKERS, len(jobs) // MIN_FILES_PER_WORKER) if in_parallel else 1
+    return joblib.Parallel(max(1, workers), return_as="generator")(map(joblib.delayed(function), jobs))
 
 
 def _check_room(first: list[Path], remaining: int) -> None:
@@ -53,7 +60,8 @@ def _check_room(first: list[Path], remaining: int) -> None:
         )
 
 
-def _write(write: Writer, sample: Sample, file: Path) -> str | None:
+def _write(write: Writer, job: Job) -> str | None:
+    sample, file = job
     try:
         if not sample.is_features:
             probe(sample.path)

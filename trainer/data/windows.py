@@ -3,7 +3,7 @@
 import functools
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -17,6 +17,7 @@ from detector.media.probe import probe
 from detector.models.card import Card
 from detector.models.networks.base import build_network
 from detector.models.torch_runner import TorchRunner
+from detector.runtime import batched
 from detector.scoring.contents import Contents
 from trainer.data.faces import AMBIGUOUS, main_face
 from trainer.data.preparing import prepare
@@ -109,10 +110,11 @@ def _encoder(card_json: str) -> TorchRunner:
 
 
 def _write(card_json: str, is_frozen: bool, sample: Sample, file: Path) -> None:
-    def encode(crops: list[Pixels]) -> Floats:
-        return (
-            _encoder(card_json)("face_encoder", np.stack(crops))[0].astype(np.float16) if is_frozen else np.stack(crops)
-        )
+    def encode(crops: Iterator[Pixels]) -> Iterator[Floats]:
+        if not is_frozen:
+            return crops
+        batches = batched(crops, (runner := _encoder(card_json)).batch_size)
+        return (row for batch in batches for row in runner("face_encoder", np.stack(batch))[0].astype(np.float16))
 
     card, arrays = Card.model_validate_json(card_json), dict[str, Floats]()
     facts: dict[str, Any] = {"faces": [], "sound": [], "ambiguous": False, "joined": False}

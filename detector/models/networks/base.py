@@ -1,7 +1,8 @@
 """The one model interface, and the registry of architectures."""
 
 import pkgutil
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 from torch import Tensor, nn
 
@@ -18,6 +19,13 @@ ARCHITECTURES = {
     "temporal-cnn": "detector.models.networks.temporal_cnn:TemporalCnn",
     "upsampling-cnn": "detector.models.networks.upsampling_cnn:UpsamplingCnn",
 }
+
+
+class Stage(NamedTuple):
+    """A step of a part. Each takes the outputs of the one before."""
+
+    function: Callable[..., Any]
+    is_heavy: bool = False  # It may run in low precision. The rest is cheap, and needs float32.
 
 
 class Network(nn.Module):
@@ -47,6 +55,10 @@ class Network(nn.Module):
 
     def grid(self, signal: SignalName) -> nn.Module:
         return (self.image if signal == "image" else self.face_encoder).get_submodule("grid")
+
+    def stages(self, signal: SignalName) -> dict[str, list[Stage]]:
+        """This signal's parts, if they can be traced. They are then compiled, and score on a CPU without torch."""
+        return {}
 
     def trained_names(self) -> set[str]:
         """The entries of the state dictionary that a checkpoint holds."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from detector.analysis import SignalName
 from detector.models.inputs import Inputs
-from detector.models.networks.base import Network
+from detector.models.networks.base import Network, Stage
 from detector.models.networks.face import FaceEncoder, TemporalPool
 from detector.models.networks.picture import PictureNetwork
 
@@ -29,3 +29,12 @@ class DefaultNetwork(Network):
             self.voice = VoiceNetwork(members)
         if "image" in signals:
             self.image = PictureNetwork(backbone, taps, inputs.picture_px, members)
+
+    def stages(self, signal: SignalName) -> dict[str, list[Stage]]:
+        if signal == "face":
+            encoder = [Stage(self.face_encoder.backbone, is_heavy=True), Stage(self.face_encoder.judge)]
+            return {"face_encoder": encoder, "face_temporal": [Stage(self.face_temporal)]}
+        if signal == "image":
+            return {"image": [Stage(self.image.backbone, is_heavy=True), Stage(self.image.judge)]}
+        speech = self.voice.features
+        return {"voice": [Stage(speech.prepare), Stage(speech.encode, is_heavy=True), Stage(self.voice.judge)]}

@@ -24,15 +24,17 @@ class FaceEncoder(nn.Module):
         nn.init.zeros_(self.head.weight)
         self.mask_head = nn.Conv2d(self.backbone.width, 1, 1)
 
-    def read(self, crops: Tensor) -> tuple[Tensor, Tensor]:
-        """(frames, size, size, 3) -> (frames, width) embeddings, and the grid of patches behind them."""
-        tokens = self.backbone(crops)
+    def read(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
+        """The backbone's tokens -> (frames, width) embeddings, and the grid of patches behind them."""
         grid = self.grid(tokens[:, 1:])
         return self.standardise(torch.cat([tokens[:, 0], grid.mean((2, 3))], 1)), grid
 
     def forward(self, crops: Tensor) -> Tensor:
         """(frames, size, size, 3) -> (frames, 1 + width): each frame's own logit, then its embedding."""
-        embeddings, grid = self.read(crops)
+        return self.judge(self.backbone(crops))
+
+    def judge(self, tokens: Tensor) -> Tensor:
+        embeddings, grid = self.read(tokens)
         # The head knows the datasets' fakes best. The mask head saw only self-blends, and carries to new sources.
         patches = self.mask_head(grid).float().flatten(1)
         blended = patches.topk(round(BLENDED_SHARE * int(patches.shape[1]))).values.mean(1, keepdim=True)

@@ -16,11 +16,16 @@ class PictureNetwork(nn.Module):
         self.head = nn.Linear(3 * self.backbone.width, members)  # One member for each fold of the sources.
 
     def features(self, pictures: Tensor) -> Tensor:
-        tokens = self.backbone(pictures)
+        return self._statistics(self.backbone(pictures))
+
+    def _statistics(self, tokens: Tensor) -> Tensor:
         grid = self.grid(tokens[:, 1:])
         return torch.cat([tokens[:, 0], grid.mean((2, 3)), grid.std((2, 3))], 1)
 
     def forward(self, pictures: Tensor) -> Tensor:
-        features = self.features(pictures)
+        return self.judge(self.backbone(pictures))
+
+    def judge(self, tokens: Tensor) -> Tensor:
+        features = self._statistics(tokens)
         with torch.autocast(features.device.type, enabled=False):  # Large terms cancel here.
             return self.head(features).mean(1, keepdim=True)

@@ -38,7 +38,7 @@ def _pretrained(model: Any, repository: str, **options: Any) -> Any:
 
 class SpeechFeatures(nn.Module):
     mel_filters: Tensor
-    window: Tensor
+    waves: Tensor
 
     def __init__(self) -> None:
         super().__init__()
@@ -47,15 +47,28 @@ class SpeechFeatures(nn.Module):
         self.width = BLOCKS * self.wav2vec.config.hidden_size + (1 + BLOCKS) * self.whisper.config.d_model
         filters = mel_filter_bank(FFT_SIZE // 2 + 1, 80, 0, SAMPLE_RATE / 2, SAMPLE_RATE, "slaney", "slaney")
         self.register_buffer("mel_filters", torch.tensor(filters.T, dtype=torch.float32), persistent=False)
-        self.register_buffer("window", torch.hann_window(FFT_SIZE), persistent=False)
+        # The transform as a convolution, since OpenVINO's own takes longer than both networks.
+        waves = torch.view_as_real(torch.fft.rfft(torch.diag(torch.hann_window(FFT_SIZE))))
+        self.register_buffer("waves", waves.permute(2, 1, 0).reshape(-1, 1, FFT_SIZE), persistent=False)
         self.requires_grad_(False).eval()
 
     def forward(self, samples: Tensor) -> Tensor:
         """(batch, samples) at any level -> (batch, frames, width)."""
-        samples = (samples - samples.mean(1, keepdim=True)) / (samples.std(1, keepdim=True) + 1e-7)
+        return self.encode(*self.prepare(samples))
+
+    def prepare(self, samples: Tensor) -> tuple[Tensor, Tensor]:
+        """The samples at one level, and Whisper's spectrogram of them."""
+        with torch.autocast(samples.device.type, enabled=False):
+            samples = (samples - samples.mean(1, keepdim=True)) / (samples.std(1, keepdim=True) + 1e-7)
+            padded = functional.pad(0.1 * samples[:, None], (FFT_SIZE // 2,) * 2, "reflect")
+            real, imaginary = functional.conv1d(padded, self.waves, stride=HOP).square().chunk(2, 1)
+            mel = (self.mel_filters @ (real + imaginary)).clamp(min=1e-10).log10()
+            return samples, (torch.maximum(mel, mel.amax((1, 2), keepdim=True) - 8) + 4) / 4
+
+    def encode(self, samples: Tensor, mel: Tensor) -> Tensor:
         layers = self._wav2vec_layers(samples)
         frames = layers[0].shape[1]  # Whisper pads its edges, and has one more.
-        layers += [layer[:, :frames] for layer in self._whisper_layers(samples)]
+        layers += [layer[:, :frames] for layer in self._whisper_layers(mel)]
         return torch.cat([layer.float() for layer in layers], -1)
 
     def _wav2vec_layers(self, samples: Tensor) -> list[Tensor]:
@@ -64,11 +77,7 @@ class SpeechFeatures(nn.Module):
         hidden = encoder.layer_norm(hidden + encoder.pos_conv_embed(hidden))
         return [hidden := block(hidden) for block in encoder.layers]
 
-    def _whisper_layers(self, samples: Tensor) -> list[Tensor]:
-        with torch.autocast(samples.device.type, enabled=False):
-            spectrum = torch.stft(0.1 * samples, FFT_SIZE, HOP, window=self.window, return_complex=True)
-            mel = (self.mel_filters @ spectrum.abs().square()).clamp(min=1e-10).log10()
-            mel = (torch.maximum(mel, mel.amax((1, 2), keepdim=True) - 8) + 4) / 4
+    def _whisper_layers(self, mel: Tensor) -> list[Tensor]:
         # Called block by block, since the encoder's own forward insists on 30 seconds.
         stem = functional.gelu(self.whisper.conv2(functional.gelu(self.whisper.conv1(mel)))).transpose(1, 2)
         hidden = stem + self.whisper.embed_positions.weight[: stem.shape[1]]

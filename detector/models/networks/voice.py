@@ -46,5 +46,8 @@ class VoiceNetwork(nn.Module):
         self.head = AttentivePool(self.features.width, members)
 
     def forward(self, samples: Tensor) -> tuple[Tensor, Tensor]:
-        logits, attention = self.head(self.features(samples))
+        return self.judge(self.features(samples))
+
+    def judge(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        logits, attention = self.head(features)
         return logits.mean(1), attention.mean(1)

@@ -52,7 +52,7 @@ class FaceTask(Task):
 
     def loss(self, batch: tuple[Tensor, Tensor]) -> Tensor:
         crops, masks = batch
-        embeddings, grid = self.encoder.read(crops)
+        embeddings, grid = self.encoder.read(self.encoder.backbone(crops))
         labels = (torch.arange(len(crops), device=crops.device) % 2).float()
         targets = labels * (1 - 2 * LABEL_SMOOTHING) + LABEL_SMOOTHING
         crop_loss = functional.binary_cross_entropy_with_logits(self.encoder.head(embeddings)[:, 0], targets)

@@ -1,0 +1,48 @@
+"""The Live tab's socket. It passes packets to a process of their own, and its answers back."""
+
+import asyncio
+import contextlib
+import json
+import subprocess
+
+from fastapi import APIRouter, WebSocket, WebSocketDisconnect
+from starlette.concurrency import run_in_threadpool
+
+from dashboard import wording
+from detector.jobs.runner import start_module
+
+LENGTH_BYTES, HEADER_BYTES = 4, 16
+
+router = APIRouter()
+_in_use = asyncio.Lock()
+
+
+@router.websocket("/live")
+async def live(socket: WebSocket) -> None:
+    await socket.accept()
+    with contextlib.suppress(WebSocketDisconnect, OSError):
+        if _in_use.locked():  # Two would each fall behind.
+            return await socket.send_json({"error": "Someone else is using the Live tab."})
+        async with _in_use:
+            with start_module("detector.jobs.live_worker", stdin=subprocess.PIPE, stdout=subprocess.PIPE) as worker:
+                try:
+                    await _relay(socket, worker)
+                finally:
+                    worker.kill()
+
+
+async def _relay(socket: WebSocket, worker: subprocess.Popen[str]) -> None:
+    def answer_to(packet: bytes) -> str:
+        assert worker.stdin and worker.stdout
+        with open(worker.stdin.fileno(), "wb", closefd=False) as pipe:
+            pipe.write(packet)
+        return worker.stdout.readline()
+
+    packet = b""
+    while line := await run_in_threadpool(answer_to, packet):
+        answer = json.loads(line)
+        await socket.send_json(answer | ({"words": wording.VERDICTS[answer["verdict"]]} if "verdict" in answer else {}))
+        packet = await socket.receive_bytes()
+        if int.from_bytes(packet[:LENGTH_BYTES], "little") != len(packet) - HEADER_BYTES:
+            break
+    await socket.send_json({"error": "The live analysis stopped unexpectedly."})

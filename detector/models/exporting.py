@@ -1,0 +1,88 @@
+"""Trace a network's parts for OpenVINO, and keep the fastest precision at which they still agree with PyTorch."""
+
+import json
+import warnings
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import openvino
+import torch
+from torch import Tensor, nn
+
+from detector.analysis import SignalName
+from detector.arrays import Floats
+from detector.faces.tracking import find_faces
+from detector.media.image import read_image
+from detector.media.sound import SAMPLE_RATE, read_sound
+from detector.models.compiled_runner import PLAN_FILE, CompiledRunner
+from detector.models.inputs import Inputs
+from detector.models.networks.base import Network, Stage
+from detector.runtime import precisions
+from detector.storage import ASSETS, replacing
+
+MAX_LOGIT_ERROR = 0.08  # Moves a score by about 0.02 at most.
+
+
+@torch.no_grad()
+def export(network: Network, signal: SignalName, inputs: Inputs, folder: Path) -> None:
+    """The plan is written last, so a folder that has one is whole. If no precision agrees, it has none."""
+    parts, examples = network.stages(signal), _examples(signal, inputs)
+    folder.mkdir(parents=True, exist_ok=True)
+    values: tuple[Tensor, ...] = (torch.tensor(examples[0]),)
+    for part, stages in parts.items():
+        for number, stage in enumerate(stages):
+            openvino.save_model(_traced(network, stage, values, signal), folder / f"{part}{number}.xml", False)
+            values = outputs if isinstance(outputs := stage.function(*values), tuple) else (outputs,)
+        values = (values[0][:, None],)
+    expected = _logits(lambda part, given: getattr(network, part)(torch.tensor(given)), parts, examples)
+    for precision in precisions():
+        plan = {part: [precision if stage.is_heavy else "f32" for stage in stages] for part, stages in parts.items()}
+        if np.abs(_logits(CompiledRunner(folder, plan), parts, examples) - expected).max() < MAX_LOGIT_ERROR:
+            with replacing(folder / PLAN_FILE) as scratch:
+                scratch.write_text(json.dumps(plan), encoding="ascii")
+            return
+
+
+def _examples(signal: SignalName, inputs: Inputs) -> list[Floats]:
+    """Batches of two sizes, since a trace can freeze the size that it saw."""
+    if signal == "voice":
+        speech = read_sound(ASSETS / "examples" / "synthetic-speech.mp3")
+        return [speech[None, : 2 * SAMPLE_RATE], speech[None, 3 * SAMPLE_RATE : 4 * SAMPLE_RATE + 77]]
+    photos = [read_image(ASSETS / "examples" / name) for name in ("photo.jpg", "forged-photo.jpg")]
+    crops = [
+        inputs.crop_face(p, find_faces(p)[0].square) if signal == "face" else inputs.crop_picture(p) for p in photos
+    ]
+    return [np.array(crops, np.float32), np.array(crops[:1], np.float32)[:, :, ::-1].copy()]
+
+
+def _logits(run: Callable[[str, Floats], Any], parts: Iterable[str], examples: list[Floats]) -> Floats:
+    """Each part reads the one before it, a frame to a window."""
+    logits = []
+    for values in examples:
+        for part in parts:
+            values = np.asarray(outputs[0] if isinstance(outputs := run(part, values), tuple) else outputs)[:, None]
+        logits.append(values.ravel())
+    return np.concatenate(logits)
+
+
+def _traced(network: Network, stage: Stage, values: tuple[Tensor, ...], signal: SignalName) -> openvino.Model:
+    class Traceable(nn.Module):
+        def __init__(self) -> None:
+            super().__init__()
+            self.network = network
+
+        def forward(self, *given: Tensor) -> Any:
+            return stage.function(*given)
+
+    with warnings.catch_warnings(action="ignore"):
+        model = openvino.convert_model(Traceable().eval(), example_input=values)
+    # Speech and windows vary in length. Pictures have one size, and OpenVINO runs them faster if it knows that.
+    varying = [{0} if signal != "voice" and value.shape[1] > 1 else set(range(value.ndim)) for value in values]
+    shapes = [
+        [-1 if axis in own else size for axis, size in enumerate(v.shape)]
+        for v, own in zip(values, varying, strict=True)
+    ]
+    model.reshape({port: openvino.PartialShape(shape) for port, shape in zip(model.inputs, shapes, strict=True)})
+    return model

@@ -1,0 +1,86 @@
+"""Choose what runs a model's networks: its compiled export on a CPU, and otherwise torch."""
+
+import contextlib
+import ctypes
+import functools
+import platform
+import threading
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import openvino
+
+from detector import __version__
+from detector.analysis import SignalName
+from detector.models.compiled_runner import PLAN_FILE, CompiledRunner
+from detector.models.registry import Checkpoint
+from detector.runtime import precisions
+from detector.storage import cache
+
+if TYPE_CHECKING:
+    from detector.models.torch_runner import TorchRunner
+
+
+class Runners:
+    """Networks load on first use, so that a photo doesn't wait for the speech models."""
+
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        self._checkpoint, self._lock = checkpoint, threading.RLock()
+        self._torch: dict[SignalName | None, TorchRunner] = {}
+        self._fastest: dict[SignalName, CompiledRunner | TorchRunner] = {}
+
+    def with_torch(self, signal: SignalName) -> "TorchRunner":
+        from detector.models.networks.base import architecture_of
+        from detector.models.torch_runner import TorchRunner
+        from detector.models.weights import load_network
+
+        only = signal if architecture_of(self._checkpoint.card).separate_parts else None
+        with self._lock:
+            if only not in self._torch:
+                self._torch[only] = TorchRunner(load_network(self._checkpoint, only))
+            return self._torch[only]
+
+    def fastest(self, signal: SignalName) -> "CompiledRunner | TorchRunner":
+        with self._lock:
+            if signal not in self._fastest:
+                self._fastest[signal] = (None if has_gpu() else self._compiled(signal)) or self.with_torch(signal)
+            return self._fastest[signal]
+
+    def _compiled(self, signal: SignalName) -> CompiledRunner | None:
+        """A damaged export is made again. Without room for one, torch does the work."""
+        self._checkpoint.verified_weights()
+        versions = f"compiled-{__version__}-{openvino.__version__.partition('-')[0]}-{precisions()[0]}"
+        folder = cache() / versions / self._checkpoint.network_key / signal
+        with contextlib.suppress(OSError, RuntimeError, ValueError):
+            return CompiledRunner(folder)
+        with contextlib.suppress(OSError, RuntimeError):
+            self._export(signal, folder)
+            return CompiledRunner(folder)
+        return None
+
+    def _export(self, signal: SignalName, folder: Path) -> None:
+        from filelock import FileLock
+
+        from detector.models.exporting import export
+        from detector.models.networks.base import architecture_of
+        from detector.models.weights import load_network
+
+        if architecture_of(self._checkpoint.card).separate_parts:
+            is_damaged = (folder / PLAN_FILE).exists()
+            with FileLock(folder.with_suffix(".lock")):  # Another worker may be at it.
+                if is_damaged or not (folder / PLAN_FILE).exists():
+                    (folder / PLAN_FILE).unlink(missing_ok=True)
+                    export(load_network(self._checkpoint, signal), signal, self._checkpoint.card.inputs, folder)
+
+
+@functools.cache
+def has_gpu() -> bool:
+    """Importing torch takes seconds, so it is asked only where there is a driver."""
+    if platform.system() != "Darwin":
+        try:
+            ctypes.CDLL("nvcuda.dll" if platform.system() == "Windows" else "libcuda.so.1")
+        except OSError:
+            return False
+    from detector.models.device import best_device
+
+    return best_device().type != "cpu"
