@@ -9,6 +9,7 @@ import zipfile
 from pathlib import Path
 
 from detector.errors import ModelError
+from detector.progress import slow_step
 from detector.storage import cache, replacing, sha256_of
 
 # The last release that holds the face models. It can't be installed beside our other dependencies.
@@ -28,12 +29,24 @@ def hub_file(repository: str, name: str) -> Path:
     if isinstance(cached, str):
         return Path(cached)
     try:
-        return Path(hf_hub_download(repository, name))
+        with slow_step(f"Downloading {repository}"):
+            return Path(hf_hub_download(repository, name))
     except Exception as error:  # The client raises its HTTP library's errors as well as its own.
         raise ModelError(
             f"The model {repository} could not be downloaded from huggingface.co: check the connection and free "
             "disk space and try again, or copy the Hugging Face cache from a machine that has run Unseam."
         ) from error
+
+
+def hub_weights(repository: str) -> Path:
+    from safetensors import SafetensorError, safe_open
+
+    file = hub_file(repository, "model.safetensors")
+    try:
+        with safe_open(file, "np"):
+            return file
+    except SafetensorError as error:
+        raise ModelError(f"The downloaded {repository} is damaged: delete {file.parents[2]} and try again.") from error
 
 
 def face_model(name: str) -> Path:
@@ -50,6 +63,7 @@ def face_model(name: str) -> Path:
     return path
 
 
+@slow_step("Downloading the face models")
 def _download_face_models(folder: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         command = [sys.executable, "-m", "pip", "download", MEDIAPIPE, "--no-deps", "--dest", scratch, "--retries=1"]

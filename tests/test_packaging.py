@@ -16,7 +16,7 @@ def test_an_installed_wheel_scans_outside_the_checkout(tmp_path):
         [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--target", site, source], check=True
     )
     script = "import sys, dashboard.app, dashboard.cli, trainer.data.splits; dashboard.app.build(); " + (
-        "print(dashboard.__file__, file=sys.stderr); sys.exit(dashboard.cli.main())"
+        "assert 'torch' not in sys.modules; print(dashboard.__file__, file=sys.stderr); sys.exit(dashboard.cli.main())"
     )
     command = [sys.executable, "-c", script, "scan", "--json", "--save", site / "assets" / "examples" / "photo.jpg"]
     environment = os.environ | {"PYTHONPATH": str(site)}

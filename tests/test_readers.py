@@ -175,7 +175,7 @@ def test_in_the_wild(tmp_path):
     ("files", "message"),
     [
         ({"manifest.csv": "path,label\na.wav,real\n\nb.wav,maybe\n"}, "line 4: label is 'maybe'"),
-        ({"manifest.csv": "My clips\npath,label\na.wav,real\n"}, "must start with a row of column names"),
+        ({"manifest.csv": "file,class\na.mp4,real"}, "needs a row of column names"),
         ({"meta.csv": "file,speaker,label\n0.wav,Ada,bonafide\n"}, "line 2: label is 'bonafide'"),
         (empty("Celeb-real/a.mp4") | {"List_of_testing_videos.txt": "0 Celeb-real/a.mp4"}, "1 must mean real"),
         ({"metadata.json": "[{"}, "looks like LAV-DF, but its metadata is damaged"),

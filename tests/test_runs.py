@@ -79,7 +79,7 @@ def test_a_score_does_not_depend_on_the_batch():
 
 def test_files_are_prepared_in_parallel_and_once(tmp_path, monkeypatch):
     monkeypatch.setattr("trainer.data.preparing.MIN_FILES_PER_WORKER", 2)
-    monkeypatch.setattr(torch, "get_num_threads", lambda: 2)
+    monkeypatch.setattr("trainer.data.preparing.CORES", 2)
     samples = read_dataset(write_recordings(tmp_path, 6, seconds=1.7))
     stamps = [[entry.file.stat().st_mtime_ns for entry in load_windows(samples, LFCC, None)] for _ in range(2)]
     assert len(stamps[0]) == 6 and stamps[0] == stamps[1]

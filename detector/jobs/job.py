@@ -140,7 +140,6 @@ class Job(Generic[Result]):
             arguments["progress"] = progress
         value = _adapter(function, "return").dump_python(function(**arguments))
         (self.folder / "result.json").write_text(json.dumps(value), encoding="ascii")
-        self.report(State(status="done"))
 
     def _request(self) -> tuple[Callable[..., Result], dict[str, Any]]:
         request = json.loads((self.folder / "request.json").read_bytes())

@@ -17,7 +17,7 @@ from detector.jobs.job import POLL_S, CancelledError, CrashError, Job, Result, S
 from detector.storage import cache, home
 
 CANCEL_GRACE_S = 3.0  # A job that stops by itself in this time leaves its worker's models loaded.
-STALL_S = 1800.0  # Long enough for the first download of the models on a slow line.
+STALL_S = 300.0  # Without a word of progress. Long enough to hash or copy the largest file on a slow disk.
 KEEP_ABANDONED_S = 24 * 3600
 
 

@@ -1,20 +1,24 @@
 """The worker process: it runs the jobs named on standard input, one at a time, and keeps its models loaded."""
 
+import contextlib
 import json
 import os
 import signal
 import sys
+import threading
 import time
 import traceback
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from detector.errors import UnseamError
 from detector.jobs.job import CancelledError, CrashError, Job, State
-from detector.progress import interim
+from detector.progress import interim, slow_steps
 
 REPORT_EVERY_S = 0.2
+SLOW_STEP_EVERY_S = 1.0
 STRETCHES = 60
 
 
@@ -34,6 +38,21 @@ class Reporter:
         self._stage, self._reported_at = stage, time.monotonic()
         self._job.report(State(status="running", stage=stage, fraction=fraction, so_far=self._so_far))
 
+    @contextlib.contextmanager
+    def telling_of_slow_steps(self) -> Iterator[None]:
+        def tell() -> None:
+            while not done.wait(SLOW_STEP_EVERY_S):
+                for stage in slow_steps[-1:]:
+                    self._job.report(State(status="running", stage=stage))
+
+        done, teller = threading.Event(), threading.Thread(target=tell, daemon=True)
+        teller.start()
+        try:
+            yield
+        finally:
+            done.set()
+            teller.join()
+
     def note_score(self, signal: str, fraction: float, score: float) -> None:
         scores, index = self._so_far[signal], min(int(fraction * STRETCHES), STRETCHES - 1)
         scores[index] = round(max(score, scores[index] or 0), 2)
@@ -46,7 +65,9 @@ def main() -> None:
         job: Job[Any] = Job(Path(json.loads(line)))
         try:
             interim.set((reporter := Reporter(job, parent)).note_score)
-            job.execute(reporter)
+            with reporter.telling_of_slow_steps():
+                job.execute(reporter)
+            job.report(State(status="done"))
         except UnseamError as error:
             job.fail(error)
         except OSError as error:  # Such as a full disk, which is no fault of the file.

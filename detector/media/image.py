@@ -1,11 +1,13 @@
 """Decode a still picture to upright 8-bit RGB."""
 
+import contextlib
+import io
 import math
 from pathlib import Path
 
 import numpy as np
 import pi_heif
-from PIL import Image, ImageOps
+from PIL import Image, ImageCms, ImageOps
 
 from detector.arrays import Pixels
 from detector.errors import MediaError
@@ -47,8 +49,19 @@ def read_image(path: Path) -> Pixels:
 
 
 def _to_rgb(image: Image.Image) -> Image.Image:
+    if (profile := image.info.get("icc_profile")) and image.mode in ("RGB", "RGBA", "CMYK"):
+        with contextlib.suppress(ImageCms.PyCMSError, OSError):  # Viewers ignore a damaged profile too.
+            image = _in_srgb(image, ImageCms.ImageCmsProfile(io.BytesIO(profile)))
     if image.mode.startswith("I"):  # 16-bit grey, which Pillow's own conversion would clip.
         image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
     if image.has_transparency_data:  # What a viewer shows, not the colours hidden under the alpha.
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
     return image.convert("RGB")
+
+
+def _in_srgb(image: Image.Image, profile: ImageCms.ImageCmsProfile) -> Image.Image:
+    """Phones save in Display P3, and print work in CMYK."""
+    if "sRGB" in (profile.profile.profile_description or ""):
+        return image
+    mode = "RGBA" if image.mode == "RGBA" else "RGB"
+    return ImageCms.profileToProfile(image, profile, ImageCms.createProfile("sRGB"), outputMode=mode) or image

@@ -1,19 +1,21 @@
 """Stream a video's frames in order, upright and with their true times."""
 
 import contextlib
+import functools
 import itertools
 import math
 import struct
+import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import av
 import cv2
 import numpy as np
 from av.format import Flags
-from av.video.reformatter import VideoReformatter
+from av.video.reformatter import ColorPrimaries, ColorTrc, VideoReformatter
 
 from detector.arrays import Pixels
 from detector.errors import MediaError
@@ -26,9 +28,12 @@ from detector.media.container import (
     start_s,
     stores_picture_times,
 )
+from detector.media.interlacing import PROGRESSIVE, deinterlaced
 
 NO_FRAMES = "No frame of the video could be decoded: the file is cut off or damaged."
 TIME_TOLERANCE_S = 1e-3
+HDR_TRANSFERS = (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)  # PQ and HLG.
+ORDINARY_COLOURS: dict[str, Any] = {"dst_color_trc": ColorTrc.BT709, "dst_color_primaries": ColorPrimaries.BT709}
 SEEK_BACK_S = (0, 12, 60)
 MIN_RATE_TO_SKIP_HZ = 12  # In a slower video, every frame may be needed.
 
@@ -84,9 +89,19 @@ class Frame:
         width, height = self._decoded.width * self._pixel_aspect, float(self._decoded.height)
         scale = min(1.0, max_side / self.longer_side) if max_side else 1.0
         size = max(1, round(width * scale)), max(1, round(height * scale))
-        rgb = self._reformatter.reformat(self._decoded, *size, "rgb24", threads=1)
+        if self._decoded.color_trc in HDR_TRANSFERS:  # Read as ordinary video, it would look washed out.
+            mapper = _tone_mapper(threading.get_ident(), size)
+            rgb = mapper.reformat(self._decoded, *size, "rgb24", threads=1, **ORDINARY_COLOURS)
+        else:
+            rgb = self._reformatter.reformat(self._decoded, *size, "rgb24", threads=1)
         pixels: Pixels = np.ascontiguousarray(rgb.to_ndarray())
         return self._orientation.apply(pixels)
+
+
+@functools.lru_cache(4)
+def _tone_mapper(thread: int, size: tuple[int, int]) -> VideoReformatter:
+    """Kept, since each takes seconds to build its table."""
+    return VideoReformatter()
 
 
 def read_frames(
@@ -102,12 +117,13 @@ def read_frames(
             raise MediaError("The file holds no video.")
         stream.thread_type = "AUTO"
         is_timed = stores_picture_times(container)  # Otherwise a frame's time follows from all those before it.
-        if references_only and is_timed and (stream.average_rate or 0) >= MIN_RATE_TO_SKIP_HZ:
+        can_skip = is_timed and stream.codec_context.field_order in PROGRESSIVE  # Deinterlacing reads the neighbours.
+        if references_only and can_skip and (stream.average_rate or 0) >= MIN_RATE_TO_SKIP_HZ:
             stream.codec_context.skip_frame = "NONREF"
         if from_s > 0 and is_timed and not has_flag(container, Flags.ts_discont):  # There, times may recur.
             container.seek(int((start_s(container) + from_s) * av.time_base))
         pixel_aspect, orientation, reformatter = float(stream.sample_aspect_ratio or 1), None, VideoReformatter()
-        for time_s, decoded in decode(container, stream, coverage or Coverage()):
+        for time_s, decoded in deinterlaced(decode(container, stream, coverage or Coverage())):
             orientation = orientation or _Orientation.of(decoded)
             yield Frame(time_s, decoded, pixel_aspect, orientation, reformatter)
 

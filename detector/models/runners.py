@@ -14,6 +14,7 @@ from detector import __version__
 from detector.analysis import SignalName
 from detector.models.compiled_runner import PLAN_FILE, CompiledRunner
 from detector.models.registry import Checkpoint
+from detector.progress import slow_step
 from detector.runtime import precisions
 from detector.storage import cache
 
@@ -58,6 +59,7 @@ class Runners:
             return CompiledRunner(folder)
         return None
 
+    @slow_step("Compiling the networks for this computer, which happens once")
     def _export(self, signal: SignalName, folder: Path) -> None:
         from filelock import FileLock
 

@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import joblib
-import torch
 
 from detector.errors import MediaError
 from detector.jobs.cluster import cluster_address, map_on_cluster
 from detector.media.probe import probe
+from detector.runtime import CORES
 from detector.storage import cache, replacing
 from trainer.data.sample import DataError, Sample, cache_key
 from trainer.tracking import log_skipped, tracked
@@ -20,7 +20,6 @@ Job = tuple[Sample, Path]
 
 MIN_FILES_PER_WORKER = 24  # A worker takes seconds to start.
 FILES_TO_ESTIMATE = 100
-MAX_WORKERS = 8  # Each may hold a backbone.
 
 
 def prepare(
@@ -46,7 +45,7 @@ def prepare(
 def _map(function: Callable[[Job], str | None], jobs: list[Job], in_parallel: bool) -> Iterator[str | None]:
     if in_parallel and cluster_address():
         return map_on_cluster(function, jobs)
-    workers = min(torch.get_num_threads(), MAX_WORKERS, len(jobs) // MIN_FILES_PER_WORKER) if in_parallel else 1
+    workers = min(CORES, len(jobs) // MIN_FILES_PER_WORKER) if in_parallel else 1
     return joblib.Parallel(max(1, workers), return_as="generator")(map(joblib.delayed(function), jobs))
 
 

@@ -13,7 +13,7 @@ from transformers import Wav2Vec2Model, WhisperModel
 from transformers.audio_utils import mel_filter_bank
 from transformers.utils import logging
 
-from detector.downloads import hub_file
+from detector.downloads import hub_file, hub_weights
 from detector.errors import ModelError
 from detector.media.sound import SAMPLE_RATE
 
@@ -28,9 +28,7 @@ def _pretrained(model: Any, repository: str, **options: Any) -> Any:
     logging.disable_progress_bar()
     huggingface_hub.utils.enable_progress_bars()  # The line above also hides those of downloads.
     hub_file(repository, "config.json")
-    loaded, report = model.from_pretrained(
-        hub_file(repository, "model.safetensors").parent, output_loading_info=True, **options
-    )
+    loaded, report = model.from_pretrained(hub_weights(repository).parent, output_loading_info=True, **options)
     if report["missing_keys"]:
         raise ModelError(f"The downloaded {repository} is incomplete: delete it from the Hugging Face cache.")
     return loaded

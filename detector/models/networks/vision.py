@@ -11,11 +11,11 @@ from timm.models.vision_transformer import VisionTransformer
 from torch import Tensor, nn
 from torch.nn import functional
 
-from detector.downloads import hub_file
+from detector.downloads import hub_weights
 
 
 def pretrained(name: str, **options: Any) -> Any:
-    weights = {"file": str(hub_file(f"timm/{name}", "model.safetensors"))}
+    weights = {"file": str(hub_weights(f"timm/{name}"))}
     return timm.create_model(name, pretrained=True, pretrained_cfg_overlay=weights, **options)
 
 

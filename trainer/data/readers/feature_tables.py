@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 
 from detector.storage import cache, replacing, sha256_of
-from trainer.data.readers.reader import SPLITS, Reader, look_up
+from trainer.data.readers.reader import LABELS, SPLITS, Reader, look_up
 from trainer.data.sample import FEATURES_SUFFIX, DataError, Role, Sample
 
 ID_COLUMNS = ("uttid", "utt_id", "utterance_id", "id")
-LABELS = {"real": False, "bonafide": False, "0": False, "fake": True, "spoof": True, "1": True}
 PICKLES = (".pkl", ".pickle")
 FEATURES = 180
 ROWS_AT_ONCE = 64

@@ -4,10 +4,9 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from trainer.data.readers.reader import SPLITS, Reader, collection_of, look_up, table_rows
+from trainer.data.readers.reader import LABELS, SPLITS, Reader, collection_of, look_up, table_rows
 from trainer.data.sample import DataError, Periods, Sample
 
-LABELS = {"real": False, "0": False, "fake": True, "1": True}
 OWN_COLUMNS = set(
     "path label video_fake audio_fake fake_periods dataset group source_repo source_path method terms split".split()
 )

@@ -1,6 +1,7 @@
 """What a dataset reader is, and what they all need."""
 
 import csv
+import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +12,11 @@ from trainer.data.sample import Collection, DataError, Role, Sample
 
 Value = TypeVar("Value")
 
+MAX_TITLE_ROWS = 20
+# 1 is fake. True and false are left out, since they may answer either question.
+LABELS = dict.fromkeys(("real", "genuine", "authentic", "bonafide", "bona-fide", "0", "0.0"), False) | dict.fromkeys(
+    ("fake", "deepfake", "manipulated", "spoof", "1", "1.0"), True
+)
 SPLITS: dict[str, Role] = {
     "train": "train",
     "dev": "validation",
@@ -39,17 +45,21 @@ def look_up(spelling: str, meanings: Mapping[str, Value], place: str) -> Value:
 def table_rows(file: Path, required: set[str]) -> Iterator[tuple[str, dict[str, str]]]:
     """Each row that is not empty, by lower-case column name, after the words that name its place."""
     with file.open(newline="", encoding="utf-8-sig") as text:
-        separator = max(",;\t", key=text.readline().count)  # Spreadsheets choose it by the computer's language.
-        text.seek(0)
-        reader = csv.DictReader(text, restval="", delimiter=separator)
-        reader.fieldnames = [name.strip().lower() for name in reader.fieldnames or ()]
-        if not required <= set(reader.fieldnames):
-            names = " and ".join(sorted(required))
-            raise DataError(f"{file} must start with a row of column names, among them {names}.")
+        for above, line in enumerate(itertools.islice(text, MAX_TITLE_ROWS + 1), 1):  # noqa: B007
+            separator = max(",;\t", key=line.count)  # Spreadsheets choose it by the computer's language.
+            if required <= set(
+                names := [name.strip().lower() for name in next(csv.reader([line], delimiter=separator), [])]
+            ):
+                break
+        else:
+            raise DataError(
+                f"{file} needs a row of column names near its top, among them {' and '.join(sorted(required))}."
+            )
+        reader = csv.DictReader(text, names, restval="", delimiter=separator)
         for cells in reader:
-            row = {name: cells[name].strip() for name in reader.fieldnames}
+            row = {name: cells[name].strip() for name in names}
             if any(row.values()):
-                yield f"{file}, line {reader.line_num}", row
+                yield f"{file}, line {above + reader.line_num}", row
 
 
 def collection_of(path: Path, root: Path) -> Collection | None:
