@@ -33,7 +33,9 @@ def test_the_tab_scores_a_camera_and_a_microphone(tmp_path):
         page = browser.new_page()
         page.goto(address)
         open_tab(page, "Live")
-        page.get_by_role("button", name="Start").click()
+        for name in ("Start", "Stop", "Start"):
+            page.get_by_role("button", name=name).click()
+            page.wait_for_timeout(700)
         for signal in ("face", "voice"):
             expect(page.locator(f"#live [data-signal={signal}] b")).to_have_text(re.compile(r"0\.\d\d"))
         expect(page.locator("[data-trace=pulse] path")).to_have_attribute("d", re.compile("^M.*L"))

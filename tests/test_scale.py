@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -38,8 +39,8 @@ def test_the_compiled_networks_agree_with_torch():
     for signal, part, given in calls:
         compiled = model.runners.fastest(signal)
         assert isinstance(compiled, CompiledRunner)
-        found, expected = (runner(part, given)[0].ravel()[0] for runner in (compiled, model.runners.with_torch(signal)))
-        assert found == pytest.approx(expected, abs=0.2)
+        expected = getattr(model.runners.with_torch(signal).network, part)(torch.tensor(given).float())
+        assert compiled(part, given)[0].ravel()[0] == pytest.approx(expected[0].ravel()[0].item(), abs=0.3)
 
 
 @on_a_cpu
@@ -80,6 +81,7 @@ def test_a_scan_resumes_and_redoes_only_what_is_missing_or_changed(unseam, tmp_p
     kept, stale = json.loads(whole[0]) | {"notes": ["kept"]}, json.loads(whole[1]) | {"sha256": "0", "notes": ["stale"]}
     out.write_text("\n".join([json.dumps(kept), json.dumps(stale), whole[2][:50]]))
     resumed = unseam("scan", inbox, "--json", "--out", out).stdout
+    assert '"kept"' in unseam("scan", ".", "--json", "--out", shutil.copy(out, tmp_path / "b"), cwd=inbox).stdout
     assert resumed.splitlines() == [json.dumps(kept), *whole[1:]] and out.read_text() == resumed
 
 

@@ -25,7 +25,7 @@ from trainer.data.sample import DataError, Sample
 from trainer.data.splits import assign_roles, with_validation
 from trainer.data.stills import video_stills
 from trainer.evaluation import measure
-from trainer.examining import COLLECTION_KINDS, examine
+from trainer.examining import examine
 from trainer.history import HISTORY_FILE, history_of
 from trainer.model_card import results_tables
 from trainer.plots import save_plots
@@ -108,7 +108,6 @@ def _cause(error: Exception) -> str:
 def _finish(run: Run, trained: Trained, samples: Sequence[Sample]) -> Path:
     """Scores come from the saved checkpoint, through the same code as a user's file."""
     folder, signals = run.folder / "model", trained.card.signals
-    samples = [sample for sample in samples if can_judge(signals, COLLECTION_KINDS[sample.collection])]
     facts = {
         "training": run.request.model_dump(include={"recipe", "settings"}),
         "sources": _sources(trained.samples),

@@ -38,11 +38,20 @@ async def _relay(socket: WebSocket, worker: subprocess.Popen[str]) -> None:
             pipe.write(packet)
         return worker.stdout.readline()
 
-    packet = b""
-    while line := await run_in_threadpool(answer_to, packet):
+    # The next packet is awaited meanwhile, so that leaving while the networks load frees the tab at once.
+    packet, arriving = b"", asyncio.ensure_future(socket.receive_bytes())
+    while True:
+        answering = asyncio.ensure_future(run_in_threadpool(answer_to, packet))
+        await asyncio.wait([answering, arriving], return_when=asyncio.FIRST_COMPLETED)
+        if arriving.done() and arriving.exception():
+            worker.kill()
+        if not (line := await answering):
+            break
         answer = json.loads(line)
         await socket.send_json(answer | ({"words": wording.VERDICTS[answer["verdict"]]} if "verdict" in answer else {}))
-        packet = await socket.receive_bytes()
+        packet, arriving = await arriving, asyncio.ensure_future(socket.receive_bytes())
         if int.from_bytes(packet[:LENGTH_BYTES], "little") != len(packet) - HEADER_BYTES:
             break
-    await socket.send_json({"error": "The live analysis stopped unexpectedly."})
+    if not (arriving.done() and arriving.exception()):
+        arriving.cancel()
+        await socket.send_json({"error": "The live analysis stopped unexpectedly."})

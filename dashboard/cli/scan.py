@@ -3,7 +3,6 @@
 import contextlib
 import json
 import os
-import shutil
 import sys
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
@@ -17,7 +16,6 @@ from detector.errors import UnseamError
 from detector.jobs.scanning import Scan
 from detector.media.suffixes import KINDS_BY_SUFFIX, visible_files
 from detector.models.registry import find_checkpoint
-from detector.storage import replacing, sha256_of
 
 
 def run(arguments: Namespace) -> int:
@@ -38,7 +36,7 @@ def run(arguments: Namespace) -> int:
         def show(stage: str, fraction: float | None) -> None:
             bar.set_postfix_str(stage + ("" if fraction is None else f" {fraction:.0%}"), refresh=sys.stderr.isatty())
 
-        remaining = [os.path.abspath(path) for path in paths if path not in done]
+        remaining = [str(Path(path).absolute()) for path in paths if path not in done]
         fresh = stack.enter_context(contextlib.closing(scan.of(remaining, show)))
         for path in bar:
             analysis = done.get(path) or next(fresh).model_copy(update={"path": path})
@@ -54,18 +52,17 @@ def run(arguments: Namespace) -> int:
 
 def _resume(out: Path, paths: list[str], scan: Scan) -> dict[str, Analysis]:
     """Leave in `out` only the records that this scan would write again as they are, and return those."""
-    if not out.is_file():
-        return {}
-    done, wanted = dict[str, Analysis](), set(paths)
-    for line in () if scan.save else out.read_bytes().splitlines():  # Saved cases are quick to repeat anyway.
-        with contextlib.suppress(ValueError, OSError):  # A line that was cut off, or a file that has gone.
+    stored = out.read_bytes() if out.is_file() else b""
+    done, spellings = dict[str, Analysis](), {os.path.realpath(path): path for path in paths}
+    for line in stored.splitlines():
+        with contextlib.suppress(ValueError, OSError, KeyError):  # A line that was cut off, or another file's.
             analysis = Analysis.model_validate(json.loads(line))
-            is_same_request = analysis.model == scan.stamp and (analysis.evidence is not None) == scan.evidence
-            if is_same_request and analysis.path in wanted and not analysis.error:
-                done |= {analysis.path: analysis} if sha256_of(Path(analysis.path)) == analysis.sha256 else {}
-    with replacing(out.resolve()) as scratch:
-        scratch.write_text("".join(json.dumps(analysis.to_record()) + "\n" for analysis in done.values()), "utf-8")
-        shutil.copymode(out, scratch)
+            if scan.would_repeat(analysis):
+                path = spellings[os.path.realpath(analysis.path)]
+                done[path] = analysis.model_copy(update={"path": path})
+    kept = "".join(json.dumps(analysis.to_record()) + "\n" for analysis in done.values())
+    if kept.encode() != stored.replace(b"\r", b""):
+        out.write_text(kept, encoding="utf-8")  # In place, since it may be a link or the shell's redirection.
     return done
 
 

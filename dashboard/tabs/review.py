@@ -143,7 +143,9 @@ class ReviewTab:
         case_id, reviewer = values[self.form.case_id], signed_in(request) or values[self.name]
         blind = values[self.blind] and case_id not in self._desk(request).verdicts_seen
         decision = self.form.decision(values, reviewer=reviewer, blind=blind, final=values[self.view] == "disputed")
-        return render("saved", review=add_review(case_id, decision), case=get_case(case_id))
+        review = add_review(case_id, decision)
+        self._desk(request).verdicts_seen.add(case_id)
+        return render("saved", review=review, case=get_case(case_id))
 
     @shown_errors
     def delete(self, confirmed: bool, case_id: int) -> None:

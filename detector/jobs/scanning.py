@@ -4,6 +4,7 @@ import contextlib
 import functools
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from detector.analysis import Analysis, ModelStamp, unreadable
 from detector.jobs.cluster import cluster_address, map_on_cluster
@@ -11,6 +12,7 @@ from detector.jobs.job import CrashError
 from detector.jobs.runner import JobRunner
 from detector.jobs.tasks import analyze_and_save, analyze_file
 from detector.progress import Progress, silent
+from detector.storage import sha256_of
 
 
 @dataclass(frozen=True)
@@ -28,8 +30,21 @@ class Scan:
         with contextlib.closing(JobRunner()) as runner:
             yield from (self._one(runner, path, progress) for path in paths)
 
+    def would_repeat(self, record: Analysis) -> bool:
+        if record.error or record.model != self.stamp or (record.evidence is not None) != self.evidence:
+            return False
+        if sha256_of(Path(record.path)) != record.sha256:
+            return False
+        if not self.save:
+            return True
+        from detector.cases.store import find_case
+
+        return find_case(record.sha256, self.stamp.sha256) is not None
+
     def _on_a_node(self, path: str) -> Analysis:
-        return self._one(_node_runner(), path, silent)
+        """A second try, since a shared node kills processes for want of memory."""
+        analysis = self._one(_node_runner(), path, silent)
+        return self._one(_node_runner(), path, silent) if analysis.error else analysis
 
     def _one(self, runner: JobRunner, path: str, progress: Progress) -> Analysis:
         task = analyze_and_save if self.save else analyze_file

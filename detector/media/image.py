@@ -61,7 +61,7 @@ def _to_rgb(image: Image.Image) -> Image.Image:
 
 def _in_srgb(image: Image.Image, profile: ImageCms.ImageCmsProfile) -> Image.Image:
     """Phones save in Display P3, and print work in CMYK."""
-    if "sRGB" in (profile.profile.profile_description or ""):
+    if (profile.profile.profile_description or "").startswith(("sRGB IEC", "sRGB built-in")):
         return image
     mode = "RGBA" if image.mode == "RGBA" else "RGB"
     return ImageCms.profileToProfile(image, profile, ImageCms.createProfile("sRGB"), outputMode=mode) or image

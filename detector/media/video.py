@@ -4,6 +4,7 @@ import contextlib
 import functools
 import itertools
 import math
+import operator
 import struct
 import threading
 from collections.abc import Iterator
@@ -90,7 +91,8 @@ class Frame:
         scale = min(1.0, max_side / self.longer_side) if max_side else 1.0
         size = max(1, round(width * scale)), max(1, round(height * scale))
         if self._decoded.color_trc in HDR_TRANSFERS:  # Read as ordinary video, it would look washed out.
-            mapper = _tone_mapper(threading.get_ident(), size)
+            source = operator.attrgetter("width", "height", "format.name", "color_trc", "color_range")(self._decoded)
+            mapper = _tone_mapper(threading.get_ident(), source, size)
             rgb = mapper.reformat(self._decoded, *size, "rgb24", threads=1, **ORDINARY_COLOURS)
         else:
             rgb = self._reformatter.reformat(self._decoded, *size, "rgb24", threads=1)
@@ -99,7 +101,7 @@ class Frame:
 
 
 @functools.lru_cache(4)
-def _tone_mapper(thread: int, size: tuple[int, int]) -> VideoReformatter:
+def _tone_mapper(thread: int, source: tuple[Any, ...], size: tuple[int, int]) -> VideoReformatter:
     """Kept, since each takes seconds to build its table."""
     return VideoReformatter()
 

@@ -4,6 +4,7 @@ import contextlib
 import ctypes
 import functools
 import platform
+import shutil
 import threading
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,7 +13,7 @@ import openvino
 
 from detector import __version__
 from detector.analysis import SignalName
-from detector.models.compiled_runner import PLAN_FILE, CompiledRunner
+from detector.models.compiled_runner import CompiledRunner
 from detector.models.registry import Checkpoint
 from detector.progress import slow_step
 from detector.runtime import precisions
@@ -20,6 +21,8 @@ from detector.storage import cache
 
 if TYPE_CHECKING:
     from detector.models.torch_runner import TorchRunner
+
+COMPILING = "Compiling the networks for this computer, which happens once"
 
 
 class Runners:
@@ -52,27 +55,31 @@ class Runners:
         self._checkpoint.verified_weights()
         versions = f"compiled-{__version__}-{openvino.__version__.partition('-')[0]}-{precisions()[0]}"
         folder = cache() / versions / self._checkpoint.network_key / signal
-        with contextlib.suppress(OSError, RuntimeError, ValueError):
-            return CompiledRunner(folder)
         with contextlib.suppress(OSError, RuntimeError):
-            self._export(signal, folder)
-            return CompiledRunner(folder)
+            return _opened(folder) or self._exported(signal, folder)
         return None
 
-    @slow_step("Compiling the networks for this computer, which happens once")
-    def _export(self, signal: SignalName, folder: Path) -> None:
+    def _exported(self, signal: SignalName, folder: Path) -> CompiledRunner | None:
         from filelock import FileLock
 
         from detector.models.exporting import export
-        from detector.models.networks.base import architecture_of
+        from detector.models.networks.base import Network, architecture_of
         from detector.models.weights import load_network
 
-        if architecture_of(self._checkpoint.card).separate_parts:
-            is_damaged = (folder / PLAN_FILE).exists()
-            with FileLock(folder.with_suffix(".lock")):  # Another worker may be at it.
-                if is_damaged or not (folder / PLAN_FILE).exists():
-                    (folder / PLAN_FILE).unlink(missing_ok=True)
-                    export(load_network(self._checkpoint, signal), signal, self._checkpoint.card.inputs, folder)
+        if architecture_of(self._checkpoint.card).stages is Network.stages:
+            return None
+        with slow_step(COMPILING), FileLock(folder.with_suffix(".lock")):
+            if made_meanwhile := _opened(folder):
+                return made_meanwhile
+            shutil.rmtree(folder, ignore_errors=True)  # Never written over, since another process may have it mapped.
+            export(load_network(self._checkpoint, signal), signal, self._checkpoint.card.inputs, folder)
+            return _opened(folder)
+
+
+def _opened(folder: Path) -> CompiledRunner | None:
+    with contextlib.suppress(OSError, RuntimeError, ValueError):
+        return CompiledRunner(folder)
+    return None
 
 
 @functools.cache

@@ -1,5 +1,6 @@
 """Run a network with PyTorch, on the best device there is."""
 
+import threading
 from typing import Any
 
 import numpy as np
@@ -8,13 +9,16 @@ import torch
 from detector.arrays import Floats
 from detector.models.device import best_device, has_fast_bfloat16
 
+_one_at_a_time = threading.Lock()  # Torch spreads a call over the cores, and on MPS two at once crash it.
+
 
 class TorchRunner:
-    concurrency = 1  # Torch spreads one call over the cores.
+    concurrency = 1
 
     def __init__(self, network: torch.nn.Module) -> None:
         self.device = best_device()
-        self.network = network.to(self.device)
+        with _one_at_a_time:
+            self.network = network.to(self.device)
         self.batch_size = 8 if self.device.type == "cpu" else 32
 
     def fast_precision(self) -> torch.autocast:
@@ -23,7 +27,8 @@ class TorchRunner:
     def __call__(self, part: str, *inputs: Floats | str, **named: Floats) -> tuple[Floats, ...]:
         """A batch that doesn't fit on the GPU is halved, and so are later ones."""
         try:
-            return self._run(part, *inputs, **named)
+            with _one_at_a_time:
+                return self._run(part, *inputs, **named)
         except torch.OutOfMemoryError:
             if named or len(inputs[0]) == 1:
                 raise

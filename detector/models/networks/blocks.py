@@ -55,10 +55,11 @@ class Recurrent(nn.Module):
         self.layer = layer(width, hidden, layers, batch_first=True, dropout=dropout, bidirectional=True)
 
     def forward(self, values: Tensor, lengths: Tensor | None = None) -> Tensor:
-        if lengths is None or bool((lengths == values.shape[1]).all()):  # Packing halves the speed.
-            return self.layer(values)[0]
-        packed = pack_padded_sequence(values, lengths.cpu(), batch_first=True, enforce_sorted=False)
-        return pad_packed_sequence(self.layer(packed)[0], batch_first=True, total_length=values.shape[1])[0]
+        with torch.autocast(values.device.type, enabled=False):  # Rounding errors would pile up from step to step.
+            if lengths is None or bool((lengths == values.shape[1]).all()):  # Packing halves the speed.
+                return self.layer(values.float())[0]
+            packed = pack_padded_sequence(values.float(), lengths.cpu(), batch_first=True, enforce_sorted=False)
+            return pad_packed_sequence(self.layer(packed)[0], batch_first=True, total_length=values.shape[1])[0]
 
 
 class AttentionPool(nn.Module):
