@@ -40,9 +40,16 @@ def counts_figure(title: str, counts: pd.DataFrame) -> go.Figure:
     """A table of counts, shaded by each row's shares."""
     shares = counts.div(counts.sum(axis=1).clip(lower=1), axis=0)
     shading = [[0, "rgba(59, 130, 214, 0.03)"], [1, "rgba(59, 130, 214, 0.6)"]]
-    cells = {"z": shares.to_numpy(), "x": list(counts.columns), "y": list(counts.index), "text": counts.to_numpy()}
+    cells = {
+        "z": shares.to_numpy(),
+        "x": [str(name).replace(" ", "<br>") for name in counts.columns],
+        "y": list(counts.index),
+        "text": counts.to_numpy(),
+    }
     style = {"texttemplate": "%{text:,}", "colorscale": shading, "showscale": False, "xgap": 2, "ygap": 2}
     figure = titled_figure(title, 110 + 45 * len(counts)).add_heatmap(
         **cells, **style, zmin=0, zmax=1, hoverinfo="skip"
     )
-    return figure.update_yaxes(autorange="reversed", showgrid=False).update_xaxes(showgrid=False)
+    return figure.update_yaxes(autorange="reversed", showgrid=False).update_xaxes(
+        showgrid=False, tickangle=0, tickfont_size=11
+    )

@@ -112,6 +112,8 @@ def explanation(analysis: Analysis) -> str:
         where = {"voice": "the voice", "image": "the picture as a whole", "sync": "the face and voice together"}[leader]
     if analysis.verdict == "likely_fake":
         return f"The signs are strongest in {where}. Confirm them by other means before you publish a claim."
+    if analysis.verdict == "inconclusive" and (analysis.score or 0) > analysis.thresholds.upper:
+        return f"The score is high, but no member of this ensemble finds strong signs alone. Start with {where}."
     if analysis.verdict == "inconclusive":
         return f"Both genuine and fake files score in this range. Start with the evidence for {where}."
     if analysis.segments:

@@ -100,6 +100,8 @@ def test_an_ensemble_is_calibrated_and_scores_between_its_members(own_home):
     mean = np.mean([log_ratio_of(member.score) for member in members])
     assert pair.score == probability(log_ratios(mean, find_checkpoint("pair").card.calibration.line("voice")))
     assert pair.voice_windows == members[0].voice_windows and explain_voice(pair, "pair").trace.y
+    recordings = next(r for r in unseen_results(find_checkpoint("pair").card) if r.kind == "audio")
+    assert recordings.false_alarms.value <= 0.05
     photo = detector.analyze(EXAMPLES / "photo.jpg", model="pair")
     assert explain_moment(photo, "pair", *photo.most_suspicious_moment()).heated_crop
 

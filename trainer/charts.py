@@ -39,7 +39,11 @@ def history_chart(title: str, histories: Tables, *columns: str) -> Chart:
             for stage, rows in logged.groupby("stage", sort=False):
                 means = rows[["update", column]].groupby(np.arange(len(rows)) * MAX_POINTS // len(rows)).mean()
                 figure = column.replace("validation_", "validation " if title == "Loss" else "").replace("_", " ")
-                parts = [name, figure * (len(columns) > 1), str(stage) * (history["stage"].nunique() > 1)]
+                parts = [
+                    name,
+                    figure * (len(columns) > 1),
+                    str(stage) * (stage != "main" and history["stage"].nunique() > 1),
+                ]
                 lines[", ".join(filter(None, parts)) or title] = means["update"].to_numpy(), means[column].to_numpy()
     return Chart(title, "Update", "", lines, marked=True)
 

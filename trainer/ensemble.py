@@ -84,10 +84,10 @@ def _from_stored_scores(members: Sequence[Checkpoint]) -> list[Examined]:
         if (table := stored_scores(member.folder)).empty:
             raise ModelError(f"{member.name} has no stored scores to calibrate on: use `unseam ensemble --data PATH`.")
         for item in examined_of(table.drop_duplicates(["sha256", "kind", "role"])):
-            signals = fuse(item.readings, member.card.calibration)["signals"]
-            scored[item.facts.sha256, item.readings.kind, item.facts.role].append((item.facts, signals))
+            fused = fuse(item.readings, member.card.calibration)
+            scored[item.facts.sha256, item.readings.kind, item.facts.role].append((item.facts, fused))
     return [
-        Examined(own[0][0], pooled(kind, [signals for _, signals in own]))
+        Examined(own[0][0], pooled(kind, [fused for _, fused in own]))
         for (_, kind, _), own in scored.items()
         if len(own) == sum(can_judge(member.card.signals, kind) for member in members)
     ]

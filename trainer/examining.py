@@ -105,7 +105,7 @@ def _readings(sample: Sample, sha256: str, model: Model) -> Readings:
     """Kept on disk by file and weights, so that recalibrating or resuming decodes nothing again."""
     if model.members:
         own = [(_readings(sample, sha256, member), member.card.calibration) for member in model.members]
-        return pooled(own[0][0].kind, [fuse(*pair)["signals"] for pair in own])
+        return pooled(own[0][0].kind, [fuse(*pair) for pair in own])
     file = cache() / f"readings-{__version__}" / model.checkpoint.network_key / f"{sha256}.json"
     if not file.exists():
         if sample.is_features:

@@ -78,8 +78,9 @@ def _located(data: str | None) -> tuple[Path, list[Path]]:
 
 
 def _field(recipe: str, name: str, schema: dict[str, Any]) -> Any:
-    shared = {"value": schema["default"], "label": name, "min_width": 110}
+    shared: dict[str, Any] = {"value": schema["default"], "label": name, "min_width": 110}
     shared |= {} if name in MAIN_SETTINGS else {"info": schema.get("description"), "min_width": 150}
+    shared |= {"min_width": 260} if schema["type"] == "boolean" else {}
     shared |= {"key": f"{recipe} {name}", "interactive": True}
     if "enum" in schema:
         return gr.Dropdown(schema["enum"], filterable=False, **shared)

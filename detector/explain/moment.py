@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from detector.analysis import Analysis, SignalName
+from detector.analysis import NEVER_DECIDES, Analysis, SignalName
 from detector.arrays import Floats, Pixels
 from detector.explain.drawing import draw_box, heat_in_picture, paint_heat
 from detector.explain.methods import DEFAULT_METHOD, Method
@@ -20,6 +20,7 @@ from detector.progress import Progress, silent
 from detector.record import Record
 
 FRAME_PX = 960
+UNFADED = 0.9
 
 
 class Moment(Record):
@@ -31,6 +32,7 @@ class Moment(Record):
     frame: str
     score: float | None = None
     region: str | None = None  # Where the map is hottest, in words.
+    fades: bool = True  # The map is fainter where the score is lower.
     crop: str | None = None
     heated_crop: str | None = None
 
@@ -74,13 +76,17 @@ def explain_moment(
     if target := find_target(analysis, loaded, pixels, time_s, track):
         heat = target.heat(method)
         view = target.view.in_resized(scale)
-        frame = paint_heat(frame, heat_in_picture(heat, view, frame), target.score)
+        # A model that gives no verdicts scores near 0.5 always, and its maps would never show.
+        fades = analysis.thresholds not in (None, NEVER_DECIDES)
+        strength = target.score if fades else UNFADED
+        frame = paint_heat(frame, heat_in_picture(heat, view, frame), strength)
         draw_box(frame, view, "" if track is None else f"Person {track + 1}")
         details = {
             "score": target.score,
             "region": target.region_at(hottest_spot(heat)),
             "crop": data_uri(target.crop),
-            "heated_crop": data_uri(paint_heat(target.crop, heat, target.score)),
+            "heated_crop": data_uri(paint_heat(target.crop, heat, strength)),
+            "fades": fades,
         }
     return Moment(time_s=time_s, track=track, method=method, frame=data_uri(frame), **details)
 

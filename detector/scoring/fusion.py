@@ -88,10 +88,11 @@ def fuse(readings: Readings, calibration: Calibration) -> dict[str, Any]:
         reason = None if ratios or not subjects else subjects[0].reason
         signals[signal] = Signal(score=probability(signal_ratios[-1]) if ratios else None, reason=reason)
     score = probability(average(signal_ratios)) if signal_ratios else None
+    verdict = verdict_for(score, thresholds)
     return {
         "kind": readings.kind,
         "duration_s": readings.duration_s and round(readings.duration_s, 3),
-        "verdict": verdict_for(score, thresholds),
+        "verdict": "inconclusive" if verdict == "likely_fake" and not readings.may_accuse else verdict,
         "score": score,
         "signals": signals,
         "tracks": tracks,

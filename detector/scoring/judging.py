@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from statistics import fmean
 from typing import Any
 
-from detector.analysis import SIGNALS, Kind, Signal, SignalName
+from detector.analysis import SIGNALS, Kind
 from detector.media.probe import Media
 from detector.models.model import Model
 from detector.progress import Progress
@@ -17,7 +17,7 @@ def judge(media: Media, model: Model, progress: Progress) -> dict[str, Any]:
     if not model.members:
         return fuse(read_media(media, model, progress), model.card.calibration)
     own = {member: judge(media, member, progress) for member in model.members}
-    fused = fuse(pooled(media.kind, [fields["signals"] for fields in own.values()]), model.card.calibration)
+    fused = fuse(pooled(media.kind, list(own.values())), model.card.calibration)
     # Members cut a file into different windows, so only whole signals can be pooled.
     face, voice = (own.get(model.lead(signal), fused) for signal in ("face", "voice"))
     segments = [s for name, lead in (("face", face), ("voice", voice)) for s in lead["segments"] if s.signal == name]
@@ -33,12 +33,15 @@ def judge(media: Media, model: Model, progress: Progress) -> dict[str, Any]:
     }
 
 
-def pooled(kind: Kind, members: Sequence[Mapping[SignalName, Signal]]) -> Readings:
-    """An ensemble's logit for a signal is the mean log odds of the members that scored it."""
-    subjects = []
+def pooled(kind: Kind, fused: Sequence[Mapping[str, Any]]) -> Readings:
+    """An ensemble's logit for a signal is the mean log odds of the members that scored it.
+
+    Members share fewer validation sources than each had, too few to vouch for an accusation that none of them makes.
+    """
+    members, subjects = [fields["signals"] for fields in fused], []
     for name in SIGNALS:
         ratios = [log_ratio_of(score) for signals in members if (score := signals[name].score) is not None]
         reasons = [signals[name].reason for signals in members if signals[name].reason != NOT_ITS_SIGNAL]
         readings = [Reading(0, 0, fmean(ratios))] if ratios else []
         subjects.append(Subject(signal=name, readings=readings, reason=next(iter(reasons), NOT_ITS_SIGNAL)))
-    return Readings(kind=kind, subjects=subjects)
+    return Readings(kind=kind, subjects=subjects, may_accuse=any(f["verdict"] == "likely_fake" for f in fused))

@@ -27,3 +27,4 @@ class Readings(Record):
     duration_s: float | None = None
     subjects: list[Subject]
     notes: list[str] = []
+    may_accuse: bool = True
