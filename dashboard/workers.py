@@ -42,8 +42,13 @@ def research_worker() -> JobRunner:
 
 @functools.cache
 def warming_up() -> Job[None]:
-    explaining_worker().submit(warm_up_heatmaps, model=active_model())
     return model_worker().submit(warm_up, model=active_model())
+
+
+@functools.cache
+def prepare_heatmaps() -> None:
+    """When the first file is shown. A server that only answers the API never loads torch."""
+    explaining_worker().submit(warm_up_heatmaps, model=active_model())
 
 
 @functools.cache

@@ -14,8 +14,10 @@ from detector.storage import cache
 @pytest.fixture(scope="session", autouse=True)
 def unseam_home(tmp_path_factory):
     """What the tests compute is never taken from an earlier run, but the downloaded models are."""
+    own = tmp_path_factory.getbasetemp()
+    shared = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
     os.environ.setdefault("UNSEAM_FACE_MODELS", str(cache() / "face-models"))
-    os.environ["UNSEAM_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+    os.environ["UNSEAM_CACHE"] = str(shared / "cache")
     os.environ["UNSEAM_HOME"] = str(tmp_path_factory.mktemp("home"))
     return Path(os.environ["UNSEAM_HOME"])
 

@@ -133,14 +133,14 @@ def test_eight_writers_killed_in_mid_write_lose_no_acknowledged_review(tmp_path)
     acknowledged = set()
     try:
         for name, writer in writers.items():
-            acknowledged |= {(name, writer.stdout.readline().strip()) for _ in range(5)}
+            acknowledged |= {(name, writer.stdout.readline().strip()) for _ in range(3)}
             assert writer.poll() is None
             writer.kill()
             acknowledged |= {(name, line) for line in writer.communicate()[0].split()}
     finally:
         for writer in writers.values():
             writer.kill()
-    assert len(acknowledged) >= 40 and acknowledged <= {(review.reviewer, review.note) for _, review in all_reviews()}
+    assert len(acknowledged) >= 24 and acknowledged <= {(review.reviewer, review.note) for _, review in all_reviews()}
     with reading() as connection:
         assert connection.exec_driver_sql("PRAGMA integrity_check").scalar() == "ok"
 

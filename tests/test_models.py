@@ -88,7 +88,8 @@ def test_it_has_a_heatmap_for_what_it_looks_at(model):
             crops_for(model) if signal == "face" else [model.inputs.crop_picture(p) for p in (hopper(), astronaut())]
         )
         heats = [attribute(model.runners.with_torch(signal), signal, crop, "grad-cam") for crop in crops]
-        assert heats[0].shape == crops[0].shape[:2] and np.ptp(heats) > 0.5
+        assert heats[0].shape == crops[0].shape[:2]
+        assert np.ptp(heats) > 0.5 or model.crop_logits(signal, crops).max() < 0  # Only signs of a fake are drawn.
         assert model.crop_logits(signal, crops)[0] == pytest.approx(model.crop_logits(signal, crops[:1])[0], abs=0.05)
 
 

@@ -18,7 +18,7 @@ QUICKLY = {
     "multimodal": "epochs=9 qat_epoch=8 accumulate=1 batch_size=12 learning_rate=3e-3 warm_up_epochs=0 augment=0 "
     "mixup_alpha=0 ema_decay=0 frozen_tensors=200 unfreeze_epoch=9",
     "temporal-cnn": "epochs=60",
-    "frame-mlp": "epochs=100 learning_rate=3e-3",
+    "frame-mlp": "epochs=60 learning_rate=5e-3",
     "resnet-gru": "epochs=15",
     "lfcc-bilstm": "epochs=15 batch_size=8",
     "upsampling-cnn": "epochs=20 learning_rate=1e-2 decoder_steps=5",

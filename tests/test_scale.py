@@ -44,9 +44,12 @@ def test_the_compiled_networks_agree_with_torch():
 
 
 @on_a_cpu
-def test_a_verdict_needs_no_torch_and_a_damaged_export_is_made_again(example_video):
+def test_a_verdict_needs_no_torch_and_a_damaged_export_is_made_again(example_video, tmp_path, monkeypatch):
     model = load_model("default")
     expected = model.picture_logit(hopper())
+    for exports in cache().glob(f"compiled-*/{model.checkpoint.network_key}"):
+        shutil.copytree(exports, tmp_path / exports.relative_to(cache()))
+    monkeypatch.setenv("UNSEAM_CACHE", str(tmp_path))
     (damaged,) = cache().glob(f"compiled-*/{model.checkpoint.network_key}/image/image1.xml")
     damaged.write_text("<net")
     assert Model(model.checkpoint).picture_logit(hopper()) == expected

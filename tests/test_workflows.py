@@ -42,7 +42,7 @@ def test_a_run_outlives_the_app_and_its_model_scores_a_file(page, tmp_path, monk
         expect(page.locator("#audit")).to_contain_text("24 files")
         choose(page, "Recipe", "lfcc-bilstm")
         expect(page.get_by_text("LFCCs, a two-way LSTM")).to_be_visible()
-        page.get_by_label("epochs", exact=True).fill("40")
+        page.get_by_label("epochs", exact=True).fill("25")
         page.get_by_label("Name", exact=True).fill("mine")
         press(page, "Start")
         points = "document.querySelector('#curve-loss .scatterlayer .js-line')?.getAttribute('d')"

@@ -14,6 +14,7 @@ from dashboard.evidence.streaming import Feed, stream
 from dashboard.panels import GROUPS, comparison, faithfulness, stability
 from dashboard.panels.panel import View
 from dashboard.widgets import Updates, on
+from dashboard.workers import prepare_heatmaps
 from detector.analysis import Analysis
 from detector.explain.methods import Method
 
@@ -40,6 +41,7 @@ class Evidence:
         app.unload(self.leave)
 
     def begin(self, session: Session, request: gr.Request) -> Updates:
+        prepare_heatmaps()
         self.leave(request)
         self.sessions[request.session_hash] = session
         return self.page.cleared()

@@ -47,7 +47,14 @@ def train_lfcc_bilstm(samples: Sequence[Sample], settings: Fitting, folder: Path
 def _train(card: Card, frozen: str | None, samples: Sequence[Sample], settings: Fitting, folder: Path) -> Trained:
     card, network, training, validation = set_up(card, frozen, samples, settings)
     examples = WindowExamples(training), WindowExamples(validation)
-    return fitted(Supervised(network, *examples, settings, micro_batch(settings, WINDOW_BYTES)), card, settings, folder)
+    task = Supervised(network, *examples, settings, micro_batch(settings, WINDOW_BYTES))
+    if not frozen:
+        return fitted(task, card, settings, folder)
+    # Its outputs are cached, and it would make each epoch's checkpoint a hundred megabytes.
+    encoder, network.face_encoder = network.face_encoder, torch.nn.Identity()
+    trained = fitted(task, card, settings, folder)
+    network.face_encoder = encoder
+    return trained
 
 
 def set_up(
