@@ -11,7 +11,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 
 import httpx
-from browsing import choose, chromium, open_tab, running_app
+from browsing import chromium, open_tab, running_app
 from made_media import EXAMPLES
 from playwright.sync_api import expect
 from sqlalchemy import insert
@@ -60,6 +60,11 @@ def report(name, times):
     print(f"{name:42} first {times[0]:.2f} s   median {statistics.median(times):.2f} s", flush=True)
 
 
+def appear(page, text):
+    """Looks at every frame. Playwright's own waiting backs off to half a second."""
+    page.wait_for_function("(text) => document.body.textContent.includes(text)", arg=text)
+
+
 def time_the_queue(page):
     with running_app() as (address, _), httpx.Client(base_url=address, timeout=200, trust_env=False) as api:
         api.post("/v1/analyses", files={"file": (EXAMPLES / "forged-photo.jpg").read_bytes()})  # Waits out the start.
@@ -68,8 +73,8 @@ def time_the_queue(page):
             report(f"API, {query}", [seconds(lambda route=route: api.get(route)) for _ in range(REPEATS)])
         page.goto(address)
         expect(page.locator("#card")).to_be_visible()
-        current = page.locator("#queue [aria-current=true]")
-        report("Review tab, opening", [seconds(lambda: (open_tab(page, "Review"), current.wait_for()))])
+        page.wait_for_timeout(2000)
+        report("Review tab, opening", [seconds(lambda: (open_tab(page, "Review"), appear(page, "1–50 of")))])
 
         def changing(action, selector):
             page.wait_for_timeout(1000)
@@ -77,8 +82,11 @@ def time_the_queue(page):
             changed = "([selector, before]) => document.querySelector(selector)?.textContent != before"
             return seconds(lambda: (action(), page.wait_for_function(changed, arg=watched)))
 
-        orders, listing = ("Least certain", "Oldest", "Newest"), "#queue .queue"
-        report("Review tab, sorting", [changing(lambda o=o: choose(page, "Sort by", o), listing) for o in orders])
+        times = []
+        for order in ("Least certain", "Oldest", "Newest"):
+            page.get_by_label("Sort by").click()
+            times.append(changing(page.get_by_role("option", name=order).click, "#queue .queue"))
+        report("Review tab, sorting", times)
         card, press = "#review-card .file", page.locator("#next").click
         report("Review tab, next case", [changing(press, card) for _ in range(REPEATS)])
 
@@ -87,19 +95,20 @@ def time_the_dashboard(page):
     last_drawn = {
         "Thresholds": "Yours may be harder",
         "Slices": "Fakes with the lowest scores",
-        "Operations": "Cohen's kappa",
+        "Operations": "Spread of the scores",
+        "Agreement": "Cohen's kappa",
         "Models": "Share that is fake",
     }
     with running_app("dashboard") as (address, _):
         report(
             "Dashboard, first load",
-            [seconds(lambda: (page.goto(address), page.get_by_text(last_drawn["Models"]).wait_for()))],
+            [seconds(lambda: (page.goto(address), appear(page, last_drawn["Models"])))],
         )
         times = {name: [] for name in last_drawn}
         for name in [*last_drawn] * REPEATS:
             page.wait_for_timeout(500)
-            link, drawn = page.get_by_role("link", name=name, exact=True), page.get_by_text(last_drawn[name])
-            times[name].append(seconds(lambda link=link, drawn=drawn: (link.click(), drawn.wait_for())))
+            link, text = page.get_by_role("link", name=name, exact=True), last_drawn[name]
+            times[name].append(seconds(lambda link=link, text=text: (link.click(), appear(page, text))))
         for name, taken in times.items():
             report(f"Dashboard, {name}", taken)
 

@@ -30,7 +30,9 @@ def test_the_first_start_shows_the_shipped_models():
 def test_fewer_flags_are_true_where_fakes_are_rarer():
     shown = page("thresholds")
     shown.slider[0].set_value(0.5)
-    shares = [int(shown.number_input[0].set_value(percent).run().metric[1].value[:-1]) for percent in (50.0, 1.0)]
+    shares = [
+        int(shown.number_input[0].set_value(percent).run().metric[1].value.split("%")[0]) for percent in (50.0, 1.0)
+    ]
     assert shares[0] > 50 > 10 > shares[1]
 
 
@@ -48,6 +50,7 @@ def test_operations_count_cases_and_agreement(tmp_path):
         add_review(case, decision("Ben", second))
     shown = page("operations")
     assert [metric.value for metric in shown.metric[:4]] == ["4", "0", "0", "1"]
+    shown = page("agreement")
     assert "100% of 3 files" in shown.caption[0].value and "88% of 8 pictures" in shown.caption[1].value
 
 

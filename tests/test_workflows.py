@@ -108,6 +108,7 @@ def test_from_upload_to_flag_review_dashboard_retraining_and_promotion(page, tmp
         with running_app("dashboard") as (dashboard, _):
             page.goto(f"{dashboard}/operations")
             expect(page.get_by_test_id("stMetric").first).to_contain_text("37")
+            page.get_by_role("link", name="Agreement").click()
             expect(page.get_by_text("Reviewers' decisions against")).to_be_visible()
 
         page.goto(address)

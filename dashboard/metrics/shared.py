@@ -1,5 +1,6 @@
-"""What the pages about models share: the stored scores, the choice among them, and how figures are shown."""
+"""What the pages share: the stored scores, the choice of files and period, and how figures are shown."""
 
+import time
 from collections.abc import Iterable, Mapping
 from itertools import cycle
 from pathlib import Path
@@ -10,6 +11,7 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from dashboard.chart_figures import COLOURS
+from detector.cases.operations import DAY_S
 from detector.models.card import Estimate
 from detector.models.registry import CARD_FILE, active_model, model_folders
 from trainer.charts import labels_and_scores
@@ -17,6 +19,7 @@ from trainer.evaluation import KIND_TITLES, by_kind
 from trainer.metrics import AUC, METRICS, MIN_GROUPS, Bootstrap
 from trainer.scores import stored_scores
 
+PERIODS_DAYS = {"7 days": 7, "30 days": 30, "A year": 365, "All": 100 * 365}
 ROLES = {"test": "Test", "validation": "Validation", "holdout": "Held-out groups"}
 ROLE_HELP = "Neither training nor tuning saw the test files. Validation files set the thresholds, and flatter a model."
 
@@ -42,6 +45,11 @@ def choose_files() -> dict[str, pd.DataFrame]:
         st.info("No model has scores for these files.")
         st.stop()
     return tables
+
+
+def choose_period() -> float:
+    """When it starts."""
+    return time.time() - DAY_S * PERIODS_DAYS[st.radio("Period", list(PERIODS_DAYS), 1, horizontal=True)]
 
 
 def model_colours(names: Iterable[str]) -> dict[str, str]:
@@ -75,7 +83,8 @@ def metrics_row(rows: pd.DataFrame) -> dict[str, Any]:
 def show_metrics(tables: Mapping[str, pd.DataFrame], heading: str) -> None:
     columns = ["group", "fake", "score", "verdict"]
     rows = [{heading: name} | metrics_row(table[columns]) for name, table in tables.items()]
-    st.dataframe(pd.DataFrame(rows).dropna(axis=1, how="all").fillna(""), hide_index=True)
+    widths = {"Precision": st.column_config.Column(width=125)}  # Often empty, and then sized too narrow.
+    st.dataframe(pd.DataFrame(rows).dropna(axis=1, how="all").fillna(""), hide_index=True, column_config=widths)
     st.caption(
         "A flag is a verdict of “strong signs”. Brackets hold 95% intervals, by resampling groups of related files."
     )

@@ -8,6 +8,7 @@ from dashboard.chart_figures import chart_figure, counts_figure
 from dashboard.figures import FLAG_COLOUR
 from dashboard.metrics.shared import choose_files, draw, estimate_text, measured
 from detector.analysis import NEVER_DECIDES
+from detector.arrays import Floats
 from detector.models.registry import find_checkpoint
 from trainer.charts import Chart
 from trainer.metrics import FALSE_POSITIVES
@@ -35,14 +36,12 @@ def show() -> None:
         return
     found = measured(rows, rows["score"] > threshold)
     caught, alarms = found["Recall"], found[FALSE_POSITIVES]
-    true, false = FILES * prevalence * caught.value, FILES * (1 - prevalence) * alarms.value
+    alarm_rate = float(_alarm_rates(rows, np.array([threshold]))[0])
+    true, false = FILES * prevalence * caught.value, FILES * (1 - prevalence) * alarm_rate
     low, high = (true_share(prevalence, *rates) for rates in ((caught.low, alarms.high), (caught.high, alarms.low)))
     cells = st.columns(4)
     cells[0].metric(f"Flags in {FILES:,} files", f"{true + false:.0f}")
-    cells[1].metric(
-        "Of which true", f"{true_share(prevalence, caught.value, alarms.value):.0%}" if true + false else "No flags"
-    )
-    cells[1].caption(f"Between {low:.0%} and {high:.0%}" if true + false else "")
+    cells[1].metric("Of which true", f"{true_share(prevalence, caught.value, alarm_rate):.0%} ({low:.0%}–{high:.0%})")
     cells[2].metric("Fakes flagged", estimate_text("", caught))
     cells[3].metric("Genuine files flagged", estimate_text("", alarms))
     expected = [[FILES * (1 - prevalence) - false, false], [FILES * prevalence - true, true]]
@@ -51,21 +50,24 @@ def show() -> None:
         threshold, line={"color": FLAG_COLOUR, "dash": "dot"}
     )
     draw([curves.update_yaxes(tickformat=".0%"), counts_figure(f"Expected among {FILES:,} files", counts)], 2)
-    st.caption(f"From {(~rows['fake']).sum()} genuine and {rows['fake'].sum()} fake files. Yours may be harder.")
+    sample = f"{(~rows['fake']).sum()} genuine and {rows['fake'].sum()} fake files"
+    st.caption(f"From {sample}, with half a false alarm added. Yours may be harder.")
 
 
 def true_share(prevalence: float, caught: float, false_alarms: float) -> float:
     return prevalence * caught / max(prevalence * caught + (1 - prevalence) * false_alarms, 1e-12)
 
 
+def _alarm_rates(rows: pd.DataFrame, thresholds: Floats) -> Floats:
+    """With half an alarm added, since a sample without one doesn't show that every flag is true."""
+    genuine = rows.loc[~rows["fake"], "score"].to_numpy()
+    return ((genuine[:, None] > thresholds).sum(0) + 0.5) / (len(genuine) + 1)
+
+
 def _by_threshold(rows: pd.DataFrame, prevalence: float) -> Chart:
     levels = np.linspace(0, 1, 101)
-    alarms, caught = (
-        (rows.loc[rows["fake"] == fake, "score"].to_numpy()[:, None] > levels).mean(0) for fake in (False, True)
-    )
-    true = np.array(
-        [true_share(prevalence, *rates) if any(rates) else np.nan for rates in zip(caught, alarms, strict=True)]
-    )
+    alarms, caught = _alarm_rates(rows, levels), (rows.loc[rows["fake"], "score"].to_numpy()[:, None] > levels).mean(0)
+    true = np.array([true_share(prevalence, *rates) for rates in zip(caught, alarms, strict=True)])
     lines = {
         "Flags that are true": (levels, true),
         "Fakes flagged": (levels, caught),
