@@ -10,6 +10,14 @@ from made_media import EXAMPLES
 import detector
 from detector.storage import cache
 
+LONGEST_FIRST = ["workflows", "recipes", "browser", "runs", "scale", "exports", "api", "live", "cli", "packaging"]
+
+
+def pytest_collection_modifyitems(items):
+    """So that neither process is left alone with a long file at the end."""
+    places = {f"test_{name}": place for place, name in enumerate(LONGEST_FIRST)}
+    items.sort(key=lambda item: places.get(item.path.stem, len(places)))
+
 
 @pytest.fixture(scope="session", autouse=True)
 def unseam_home(tmp_path_factory):

@@ -14,7 +14,7 @@ if __name__ == "__main__":
         run.wait_for_turn()
         # A core is left free and the rest yielded, so that inspecting stays quick.
         os.environ.setdefault("OMP_NUM_THREADS", str(max(1, (psutil.cpu_count(logical=False) or 1) - 1)))
-        psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 19))
+        psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 5))
         run.report_process(os.getpid(), status="running", stage="Starting")
     from trainer.training import execute
 
