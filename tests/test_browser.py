@@ -51,6 +51,7 @@ def test_from_upload_to_evidence(page, example_video):
     expect(page.locator(".moment")).to_have_attribute("data-method", "occlusion")
 
 
+@pytest.mark.slow
 def test_each_person_s_pulse_is_shown_for_a_format_that_browsers_cannot_play(page, tmp_path):
     times_s = np.arange(120) / 15
     frames = map(np.hstack, zip(with_pulse(hopper(), 66, times_s), with_pulse(astronaut(), 96, times_s), strict=True))
@@ -87,6 +88,7 @@ def test_cancel_stops_a_long_analysis(page, tmp_path):
     expect(page.locator("#card")).to_contain_text("Cancelled")
 
 
+@pytest.mark.slow
 def test_other_evidence_is_measured_when_opened_and_can_be_saved(page):
     upload(page, EXAMPLES / "forged-photo.jpg")
     wait_for_evidence(page)

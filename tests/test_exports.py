@@ -20,6 +20,7 @@ SCRIPT = "</script><img src=x onerror=alert(1)>"
 
 
 @needs_chromium
+@pytest.mark.slow
 def test_a_report_holds_every_panel_and_loads_nothing(unseam, tmp_path, example_video):
     finished = unseam("report", example_video.path, "--out", tmp_path / "report.html")
     assert finished.returncode == 0, finished.stderr

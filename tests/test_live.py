@@ -2,6 +2,7 @@ import re
 
 import av
 import numpy as np
+import pytest
 from browsing import chromium, needs_chromium, open_tab, running_app
 from made_media import hopper, speech, texture, with_eyes_shut, with_pulse, write_sound
 from playwright.sync_api import expect
@@ -21,6 +22,7 @@ def test_it_reads_a_pulse_and_a_blink_and_forgets_a_face_that_has_left():
 
 
 @needs_chromium
+@pytest.mark.slow
 def test_the_tab_scores_a_camera_and_a_microphone(tmp_path):
     with av.open(str(camera := tmp_path / "camera.y4m"), "w") as output:
         stream = output.add_stream("wrapped_avframe", 30, width=400, height=400, pix_fmt="yuv420p")

@@ -44,6 +44,7 @@ def test_the_compiled_networks_agree_with_torch():
 
 
 @on_a_cpu
+@pytest.mark.slow
 def test_a_verdict_needs_no_torch_and_a_damaged_export_is_made_again(example_video, tmp_path, monkeypatch):
     model = load_model("default")
     expected = model.picture_logit(hopper())
@@ -88,6 +89,7 @@ def test_a_scan_resumes_and_redoes_only_what_is_missing_or_changed(unseam, tmp_p
     assert resumed.splitlines() == [json.dumps(kept), *whole[1:]] and out.read_text() == resumed
 
 
+@pytest.mark.slow
 def test_ray_gives_the_same_records_even_when_a_worker_is_killed(unseam, tmp_path):
     pytest.importorskip("ray")
     inbox = write_recordings(tmp_path / "inbox", 16)
