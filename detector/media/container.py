@@ -1,53 +1,83 @@
-"""Open a video or sound file, and read its streams on one clock."""
+"""Open a video or sound file, and choose its streams."""
 
+import io
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, cast
+from typing import cast
 
 import av
 from av.container import InputContainer
 from av.format import Flags
+from av.stream import Disposition
 
 from detector.errors import MediaError
-from detector.media.limits import check_duration
+from detector.media import causes, limits
 
 # Only formats that hold their own media: a playlist would make FFmpeg open other files or URLs.
 SELF_CONTAINED_FORMATS = (
     "mov,matroska,avi,mpegts,mpeg,mpegvideo,flv,asf,ogg,mxf,dv,gif,apng,h264,hevc,m4v,ivf,yuv4mpegpipe,"
-    "wav,w64,mp3,aac,flac,amr,aiff,caf,au,ac3,eac3,wv,ape"
+    "rm,nut,wav,w64,mp3,aac,flac,amr,aiff,caf,au,ac3,eac3,dts,wv,ape"
 )
-RESTART_S = 0.5
+PADDING_PIXELS = 2**21  # Decoders count the margins that they add.
 
 
 @dataclass
 class Coverage:
-    """What a pass over a stream has read so far."""
+    """What the passes over a file's streams have read so far."""
 
     end_s: float = 0.0
     damaged: bool = False
+    decoded_s: dict[str, float] = field(default_factory=dict)  # How far the "picture" and the "sound" each came.
+    missing_sound_s: float = 0.0
+
+
+class _Source(io.BufferedReader):
+    def seek(self, offset: int, whence: int = io.SEEK_SET, /) -> int:
+        """Damage sends FFmpeg to impossible places. It copes with -1, but PyAV would raise an error at a later call."""
+        try:
+            return super().seek(offset, whence)
+        except OSError:
+            return -1
+
+
+def decoder_options() -> dict[str, str]:
+    """A decoder must refuse a huge frame itself: it runs while the file is opened, and the size can change midway."""
+    return {"max_pixels": str(limits.MAX_FRAME_PIXELS + PADDING_PIXELS)}
 
 
 @contextmanager
-def open_container(path: Path) -> Iterator[InputContainer]:
+def open_container(path: Path, *, headers_only: bool = False) -> Iterator[InputContainer]:
+    """FFmpeg decodes the first frames to learn about the streams, unless `headers_only`."""
     options = {"format_whitelist": SELF_CONTAINED_FORMATS, "protocol_whitelist": "none"}
+    options |= {"codec_whitelist": "none"} if headers_only else decoder_options()
     # By descriptor, so that FFmpeg never sees the name: it would trust an extension, and expand a pattern.
-    with path.open("rb") as named, open(named.fileno(), "rb", closefd=False) as file:
+    with path.open("rb") as named, _Source(io.FileIO(named.fileno(), closefd=False)) as file:
+        head = file.peek()[: causes.HEAD_BYTES]
+        if cause := causes.why_not_to_open(head):
+            raise MediaError(cause)
         try:
-            container = av.open(file, "r", container_options=options, metadata_errors="replace")
+            container = av.open(file, "r", options=options, metadata_errors="replace")
         except (av.FFmpegError, OSError) as error:
-            raise MediaError(
-                "The file is not a video, image or recording that Unseam can read, or it is cut off or damaged."
-            ) from error
+            raise MediaError(causes.why_it_failed(head)) from error
         with container:
             yield container
 
 
+def moving_pictures(container: InputContainer) -> list[av.VideoStream]:
+    """Cover art is not one."""
+    return [stream for stream in container.streams.video if not stream.disposition & Disposition.attached_pic]
+
+
 def picture_stream(container: InputContainer) -> av.VideoStream | None:
-    """The moving picture, if any. Cover art is not one."""
-    moving = (s for s in container.streams.video if not s.disposition & av.stream.Disposition.attached_pic)
-    return next(moving, None)
+    """The video track that a player would choose, and not a preview or a depth map beside it."""
+
+    def rank(stream: av.VideoStream) -> tuple[bool, int]:
+        pixels = stream.width * stream.height if stream.codec_context else 0
+        return bool(pixels and stream.disposition & Disposition.default), pixels
+
+    return max(moving_pictures(container), key=rank, default=None)
 
 
 def sound_stream(container: InputContainer) -> av.AudioStream | None:
@@ -67,41 +97,3 @@ def stores_picture_times(container: InputContainer) -> bool:
 
 def start_s(container: InputContainer) -> float:
     return (container.start_time or 0) / av.time_base
-
-
-def decode(
-    container: InputContainer, stream: av.VideoStream | av.AudioStream, coverage: Coverage
-) -> Iterator[tuple[float, Any]]:
-    """Yield (seconds from the start of the file, frame). Damage is skipped, and noted in `coverage`."""
-    origin_s, next_s, end_s, may_restart = start_s(container), 0.0, 0.0, has_flag(container, Flags.ts_discont)
-    by_decoding_time, delay_s = stream.type == "video" and not stores_picture_times(container), None
-    for packet in _packets(container, stream, coverage):
-        coverage.damaged |= packet.is_corrupt
-        if packet.pts is not None:  # Packets, since a decoder may be skipping frames.
-            packet_end_s = float((packet.pts + (packet.duration or 0)) * packet.time_base) - origin_s
-            end_s = max(end_s, packet_end_s)
-            coverage.end_s = max(coverage.end_s, end_s)
-        try:
-            frames = packet.decode()
-        except av.FFmpegError:
-            coverage.damaged = True
-            continue
-        for frame in frames:
-            stamp = frame.dts if by_decoding_time else frame.pts
-            time_s = next_s if stamp is None else float(stamp * (stream.time_base or 0)) - origin_s
-            if by_decoding_time and stamp is not None:
-                delay_s = time_s - next_s if delay_s is None else delay_s  # A decoder holds a few frames back.
-                time_s -= delay_s
-            if may_restart and time_s < next_s - RESTART_S:  # Recordings that were joined end to end.
-                origin_s, time_s = origin_s - (end_s - time_s), end_s
-            next_s = time_s + float((frame.duration or 0) * (frame.time_base or stream.time_base or 0))
-            coverage.end_s = max(coverage.end_s, next_s)
-            check_duration(time_s)
-            yield time_s, frame
-
-
-def _packets(container: InputContainer, stream: av.VideoStream | av.AudioStream, coverage: Coverage) -> Iterator[Any]:
-    try:
-        yield from container.demux(stream)
-    except av.FFmpegError:
-        coverage.damaged = True

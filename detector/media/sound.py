@@ -5,22 +5,28 @@ from pathlib import Path
 
 import av
 import numpy as np
+from av.container import InputContainer
 
 from detector.arrays import Floats
 from detector.errors import MediaError
-from detector.media.container import Coverage, decode, open_container, sound_stream
+from detector.media.container import Coverage, open_container, sound_stream
+from detector.media.decoding import decode
+from detector.media.limits import check_duration
 
 SAMPLE_RATE = 16_000
 AUDIBLE = 1e-3  # -60 dB of full scale.
 MAX_DRIFT_S = 0.1  # Timestamps wobble by less; a larger jump is a real gap.
+BLOCK_S = 1.0  # Resampled at once: a codec's frames are so short that the calls would cost more than the work.
 
 
 def read_sound(path: Path, coverage: Coverage | None = None) -> Floats:
     """(samples,) float32. Sample n sounds n / SAMPLE_RATE seconds into the file: gaps become silence."""
-    chunks = list(stream_sound(path, SAMPLE_RATE, coverage))
-    if not chunks:
+    samples = bytearray()  # Grows in place, where joining chunks would hold hours of sound twice.
+    for chunk in stream_sound(path, SAMPLE_RATE, coverage):
+        samples += chunk.data
+    if not samples:
         raise MediaError("The sound track could not be decoded: it is empty, damaged or in an unknown codec.")
-    return np.nan_to_num(np.concatenate(chunks), copy=False, posinf=0, neginf=0)
+    return np.frombuffer(samples, np.float32)
 
 
 def sound_between(sound: Floats, start_s: float, end_s: float) -> Floats:
@@ -29,45 +35,93 @@ def sound_between(sound: Floats, start_s: float, end_s: float) -> Floats:
 
 def stream_sound(path: Path, rate: int, coverage: Coverage | None = None) -> Iterator[Floats]:
     """Consecutive mono chunks at `rate`, starting at time zero."""
-    track = examined_track(path)
-    return iter(()) if track is None else _stream_track(path, track, rate, coverage or Coverage())
+    with open_container(path) as container:
+        if stream := _examined(path, container):
+            yield from _chunks(container, stream, rate, coverage or Coverage())
 
 
 def examined_track(path: Path) -> int | None:
-    """The stream that a player would choose, unless it is silent and another is not, as on many cameras."""
     with open_container(path) as container:
-        best = sound_stream(container)
-        decodable = [stream.index for stream in container.streams.audio if stream.codec_context]
-        tracks = sorted(decodable, key=lambda index: best is None or index != best.index)
-    for track in tracks if len(tracks) > 1 else ():
-        if any(np.abs(chunk).max(initial=0) > AUDIBLE for chunk in _stream_track(path, track, SAMPLE_RATE, Coverage())):
-            return track
-    return next(iter(tracks), None)
+        stream = _examined(path, container)
+        return stream.index if stream else None
 
 
-def _stream_track(path: Path, track: int, rate: int, coverage: Coverage) -> Iterator[Floats]:
+def _examined(path: Path, container: InputContainer) -> av.AudioStream | None:
+    """The track that a player would choose, unless it is silent and another is not, as on many cameras."""
+    best = sound_stream(container)
+    streams = sorted((s for s in container.streams.audio if s.codec_context), key=lambda stream: stream is not best)
+    if len(streams) <= 1:
+        return next(iter(streams), None)
+    peaks = []
+    for stream in streams:
+        peaks.append(_peak(path, stream.index))
+        if peaks[-1] > AUDIBLE:
+            break
+    return streams[peaks.index(max(peaks))]
+
+
+def _peak(path: Path, track: int) -> float:
+    """Reads no further than the first audible sound."""
+    peak = 0.0
     with open_container(path) as container:
-        stream = next(stream for stream in container.streams.audio if stream.index == track)
-        resampler, source_format, expected_s = None, None, 0.0
+        for stream in (stream for stream in container.streams.audio if stream.index == track):
+            for chunk in _chunks(container, stream, SAMPLE_RATE, Coverage()):
+                if (peak := max(peak, float(np.abs(chunk).max(initial=0)))) > AUDIBLE:
+                    break
+    return peak
+
+
+def _chunks(container: InputContainer, stream: av.AudioStream, rate: int, coverage: Coverage) -> Iterator[Floats]:
+    run, source_format, expected_s = _Run(rate), None, 0.0
+    try:
         for time_s, frame in decode(container, stream, coverage):
-            frame_format = (frame.format.name, frame.layout.name, frame.sample_rate)
+            frame_format = (frame.format.name, frame.layout, frame.sample_rate)
             gap_s = time_s - expected_s
             is_gap = gap_s > (MAX_DRIFT_S if source_format else 0)
+            coverage.missing_sound_s += gap_s if is_gap and source_format else 0
             if is_gap or frame_format != source_format:  # Broadcasts switch format midway.
-                yield from _resample(resampler, None)
-                resampler = av.AudioResampler("fltp", "stereo" if frame.layout.nb_channels == 2 else "mono", rate)
+                yield from run.end()
+                run, source_format = _Run(rate), frame_format
             if is_gap:
-                yield np.zeros(round(gap_s * rate), np.float32)
+                yield from _silence(round(gap_s * rate), rate)
                 expected_s = time_s
-            source_format = frame_format
             expected_s += frame.samples / frame.sample_rate
-            yield from _resample(resampler, frame)
-        yield from _resample(resampler, None)
+            check_duration(expected_s - BLOCK_S)  # Timestamps may stand still while the sound goes on.
+            yield from run.add(frame)
+        yield from run.end()
+    except av.FFmpegError:  # Damage can declare a format that nothing converts.
+        coverage.damaged = True
 
 
-def _resample(resampler: av.AudioResampler | None, frame: av.AudioFrame | None) -> Iterator[Floats]:
-    for resampled in resampler.resample(frame) if resampler else ():
-        channels: Floats = resampled.to_ndarray()
-        mixed = channels.mean(0)
-        # A miswired microphone puts the channels in opposite phase, and then they cancel.
-        yield channels[0] if mixed @ mixed < 0.01 * (channels[0] @ channels[0]) else mixed
+def _silence(samples: int, rate: int) -> Iterator[Floats]:
+    for start in range(0, samples, rate):
+        yield np.zeros(min(rate, samples - start), np.float32)
+
+
+class _Run:
+    """Resamples a stretch of sound that has one format and no gap."""
+
+    def __init__(self, rate: int) -> None:
+        self._waiting, self._resampler = av.AudioFifo(), av.AudioResampler("flt", rate=rate, threads=1)
+
+    def add(self, frame: av.AudioFrame) -> list[Floats]:
+        frame.pts = None  # The queue would insist on exact timestamps.
+        self._waiting.write(frame)
+        return self._resampled(self._waiting.read()) if self._waiting.samples >= BLOCK_S * frame.sample_rate else []
+
+    def end(self) -> list[Floats]:
+        return (self._resampled(self._waiting.read()) if self._waiting.samples else []) + self._resampled(None)
+
+    def _resampled(self, block: av.AudioFrame | None) -> list[Floats]:
+        return [_mono(frame.to_ndarray().reshape(frame.samples, -1)) for frame in self._resampler.resample(block)]
+
+
+def _mono(samples: Floats) -> Floats:
+    """From (samples, channels). Every channel counts, since recorders put a microphone on any of them."""
+    channels = np.nan_to_num(samples.T.copy(), copy=False, posinf=0, neginf=0)
+    if len(channels) == 1:
+        return channels.ravel()
+    mixed: Floats = channels.sum(0) / 2  # The mean of two. More are mostly quiet, so their mean would be faint.
+    energies = np.einsum("ij,ij->i", channels, channels)
+    # A miswired microphone puts channels in opposite phase, and then they cancel.
+    return channels[energies.argmax()] if np.einsum("i,i", mixed, mixed) < 0.01 * energies.max() else mixed

@@ -1,14 +1,12 @@
 """Stream a video's frames in order, upright and with their true times."""
 
 import contextlib
-import functools
 import itertools
 import math
-import operator
 import struct
-import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
+from fractions import Fraction
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,25 +14,28 @@ import av
 import cv2
 import numpy as np
 from av.format import Flags
-from av.video.reformatter import ColorPrimaries, ColorTrc, VideoReformatter
+from av.video.reformatter import VideoReformatter
+from numpy.typing import NDArray
 
 from detector.arrays import Pixels
 from detector.errors import MediaError
+from detector.media import colours
 from detector.media.container import (
     Coverage,
-    decode,
     has_flag,
     open_container,
     picture_stream,
     start_s,
     stores_picture_times,
 )
+from detector.media.decoding import decode
 from detector.media.interlacing import PROGRESSIVE, deinterlaced
+from detector.media.limits import check_frame_pixels
 
 NO_FRAMES = "No frame of the video could be decoded: the file is cut off or damaged."
 TIME_TOLERANCE_S = 1e-3
-HDR_TRANSFERS = (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)  # PQ and HLG.
-ORDINARY_COLOURS: dict[str, Any] = {"dst_color_trc": ColorTrc.BT709, "dst_color_primaries": ColorPrimaries.BT709}
+MAX_STRETCH = 4  # Anamorphic formats stay under 3, so more is a damaged header.
+TRANSPARENT_FORMATS = ("rgba", "bgra", "rgba64be", "ya8", "pal8")  # Of animated GIFs and PNGs.
 SEEK_BACK_S = (0, 12, 60)
 MIN_RATE_TO_SKIP_HZ = 12  # In a slower video, every frame may be needed.
 
@@ -83,27 +84,33 @@ class Frame:
 
     @property
     def longer_side(self) -> float:
-        return max(self._decoded.width * self._pixel_aspect, self._decoded.height)
+        return max(self._shown_size)
+
+    @property
+    def _shown_size(self) -> tuple[float, float]:
+        """Stretched and never squeezed, so that no detail is lost."""
+        aspect = self._pixel_aspect
+        return self._decoded.width * max(1.0, aspect), self._decoded.height / min(1.0, aspect)
 
     def pixels(self, max_side: int | None = None) -> Pixels:
         """As a player shows it: rotated, with square pixels. `max_side` shrinks it to fit."""
-        width, height = self._decoded.width * self._pixel_aspect, float(self._decoded.height)
         scale = min(1.0, max_side / self.longer_side) if max_side else 1.0
-        size = max(1, round(width * scale)), max(1, round(height * scale))
-        if self._decoded.color_trc in HDR_TRANSFERS:  # Read as ordinary video, it would look washed out.
-            source = operator.attrgetter("width", "height", "format.name", "color_trc", "color_range")(self._decoded)
-            mapper = _tone_mapper(threading.get_ident(), source, size)
-            rgb = mapper.reformat(self._decoded, *size, "rgb24", threads=1, **ORDINARY_COLOURS)
+        width, height = (max(1, round(length * scale)) for length in self._shown_size)
+        transfer, primaries = self._decoded.color_trc, self._decoded.color_primaries
+        if transfer in colours.HDR_TRANSFERS:
+            pixels = colours.tone_mapped(self._converted(width, height, "rgb48le"), transfer, primaries)
+        elif self._decoded.format.name in TRANSPARENT_FORMATS:
+            pixels = colours.on_white(self._converted(width, height, "rgba"))
         else:
-            rgb = self._reformatter.reformat(self._decoded, *size, "rgb24", threads=1)
-        pixels: Pixels = np.ascontiguousarray(rgb.to_ndarray())
+            pixels = colours.in_ordinary_gamut(self._converted(width, height, "rgb24"), primaries)
         return self._orientation.apply(pixels)
 
-
-@functools.lru_cache(4)
-def _tone_mapper(thread: int, source: tuple[Any, ...], size: tuple[int, int]) -> VideoReformatter:
-    """Kept, since each takes seconds to build its table."""
-    return VideoReformatter()
+    def _converted(self, width: int, height: int, layout: str) -> NDArray[Any]:
+        try:
+            converted = self._reformatter.reformat(self._decoded, width, height, layout, threads=1)
+        except (av.FFmpegError, OSError) as error:
+            raise MediaError("The video stores its colours in a way that Unseam can't convert.") from error
+        return np.ascontiguousarray(converted.to_ndarray())
 
 
 def read_frames(
@@ -115,8 +122,8 @@ def read_frames(
     """
     with open_container(path) as container:
         stream = picture_stream(container)
-        if stream is None:
-            raise MediaError("The file holds no video.")
+        if stream is None or stream.codec_context is None:
+            raise MediaError("The file holds no video that Unseam can decode.")
         stream.thread_type = "AUTO"
         is_timed = stores_picture_times(container)  # Otherwise a frame's time follows from all those before it.
         can_skip = is_timed and stream.codec_context.field_order in PROGRESSIVE  # Deinterlacing reads the neighbours.
@@ -124,10 +131,21 @@ def read_frames(
             stream.codec_context.skip_frame = "NONREF"
         if from_s > 0 and is_timed and not has_flag(container, Flags.ts_discont):  # There, times may recur.
             container.seek(int((start_s(container) + from_s) * av.time_base))
-        pixel_aspect, orientation, reformatter = float(stream.sample_aspect_ratio or 1), None, VideoReformatter()
+        # A container's ratio overrides the codec's, which a broadcast changes between programmes.
+        stated = stream.sample_aspect_ratio
+        overriding = stated if stated != stream.codec_context.sample_aspect_ratio else None
+        orientation, reformatter, size, aspect = None, VideoReformatter(), None, 1.0
         for time_s, decoded in deinterlaced(decode(container, stream, coverage or Coverage())):
+            if decoded.key_frame or size != (decoded.width, decoded.height):
+                size = decoded.width, decoded.height
+                check_frame_pixels(math.prod(size))
+                aspect = _plausible(overriding or stream.codec_context.sample_aspect_ratio or stated)
             orientation = orientation or _Orientation.of(decoded)
-            yield Frame(time_s, decoded, pixel_aspect, orientation, reformatter)
+            yield Frame(time_s, decoded, aspect, orientation, reformatter)
+
+
+def _plausible(aspect: Fraction | None) -> float:
+    return float(aspect) if aspect and 1 / MAX_STRETCH <= aspect <= MAX_STRETCH else 1.0
 
 
 def thin(frames: Iterator[Frame], rate_hz: float) -> Iterator[Frame]:
