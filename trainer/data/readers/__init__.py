@@ -1,5 +1,6 @@
 """Read a dataset as it was downloaded. To add a layout, write a module with a `READER` and list it here."""
 
+import csv
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -45,6 +46,18 @@ def read_dataset(data: Path, roots: Sequence[Path] = ()) -> list[Sample]:
         raise DataError(f"{data} {outside}")
     if not data.exists():
         raise DataError(f"{data} does not exist.")
+    try:
+        samples = _read(data)
+    except OSError as error:
+        raise DataError(f"{error.filename or data} could not be read: {error.strerror or error}.") from error
+    if roots and (
+        stray := next((s for s in samples if not (s.is_features or os.path.normpath(s.path).startswith(allowed))), None)
+    ):
+        raise DataError(f"{data} lists {stray.path}, which {outside}")
+    return samples
+
+
+def _read(data: Path) -> list[Sample]:
     reader = next((reader for reader in READERS if reader.recognises(data)), None)
     if reader is None:
         raise DataError(f"{data} is in none of the known layouts: {', '.join(reader.name for reader in READERS)}.")
@@ -52,12 +65,8 @@ def read_dataset(data: Path, roots: Sequence[Path] = ()) -> list[Sample]:
         samples = list(reader.read(data.absolute()))
     except UnicodeDecodeError as error:
         raise DataError(f"A list of files in {data} is not UTF-8: save it as CSV UTF-8.") from error
-    except (KeyError, IndexError, TypeError, ValueError) as error:
+    except (LookupError, AttributeError, TypeError, ValueError, csv.Error) as error:
         raise DataError(f"{data} looks like {reader.name}, but its metadata is damaged ({error!r}).") from error
     if not samples:
         raise DataError(f"{data} looks like {reader.name}, but it holds no labelled files.")
-    if roots and (
-        stray := next((s for s in samples if not (s.is_features or os.path.normpath(s.path).startswith(allowed))), None)
-    ):
-        raise DataError(f"{data} lists {stray.path}, which {outside}")
     return samples

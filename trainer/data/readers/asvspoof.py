@@ -34,7 +34,7 @@ def read(root: Path) -> Iterator[Sample]:
             for folder in edition or folders
             if (file := next(folder.glob("[!.]*.flac"), None))
         }
-        for number, line in enumerate(protocol.read_text(encoding="utf-8").splitlines(), 1):
+        for number, line in enumerate(protocol.read_text(encoding="utf-8-sig").splitlines(), 1):
             columns = line.split()
             if not columns or (len(columns) in (8, 13) and columns[SUBSET_COLUMN] != "eval"):
                 continue

@@ -29,7 +29,7 @@ def _test_videos(file: Path) -> Iterator[tuple[str, str]]:
     for number, line in enumerate(file.read_text(encoding="utf-8-sig").splitlines(), 1):
         if line.strip():
             (digit, name), place = line.split(maxsplit=1), f"{file}, line {number}"
-            parts = name.strip().split("/")
+            parts = name.strip().replace("\\", "/").split("/")
             if look_up(digit, {"1": False, "0": True}, f"{place}: label") != look_up(
                 parts[0], FOLDERS, f"{place}: folder"
             ):

@@ -4,7 +4,8 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from trainer.data.readers.reader import SPLITS, Reader, look_up, table_rows
+from trainer.data.readers.reader import SPLITS, Reader, look_up
+from trainer.data.readers.tables import table_rows
 from trainer.data.sample import Role, Sample
 
 LABELS = {"real": False, "fake": True}

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from detector.media.suffixes import visible_files
+from detector.media.suffixes import KINDS_BY_SUFFIX, visible_files
 from trainer.data.readers.reader import SPLITS, Reader, collection_of
 from trainer.data.sample import Role, Sample
 
@@ -23,7 +23,7 @@ def read(root: Path) -> Iterator[Sample]:
     for folder, split in _class_folders(root):
         fake = LABELS[folder.name.lower()]
         for path in visible_files(folder):
-            if collection := collection_of(path, root):
+            if path.suffix.lower() in (*KINDS_BY_SUFFIX, "") and (collection := collection_of(path, root)):
                 is_audio = collection == "audio"
                 yield Sample(
                     path=path,

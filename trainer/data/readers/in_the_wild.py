@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from trainer.data.readers.reader import Reader, look_up, table_rows
+from trainer.data.readers.reader import Reader, look_up
+from trainer.data.readers.tables import table_rows
 from trainer.data.sample import Sample
 
 LABELS = {"bona-fide": False, "spoof": True}

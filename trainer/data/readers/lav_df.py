@@ -1,5 +1,6 @@
 """LAV-DF: a list of records, in which only the listed periods of a clip are fake."""
 
+import codecs
 import json
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,7 +15,7 @@ def _metadata(root: Path) -> Path | None:
     """The short file first, since it lacks only the transcripts. DFDC's has the same name, but holds an object."""
     for file in filter(Path.is_file, (root / "metadata.min.json", root / "metadata.json")):
         with file.open("rb") as opened:
-            if opened.read(256).lstrip().startswith(b"["):
+            if opened.read(256).removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"["):
                 return file
     return None
 

@@ -1,35 +1,45 @@
 """Manifest CSVs: one, or one in each subfolder."""
 
+import contextlib
 import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from trainer.data.readers.reader import LABELS, SPLITS, Reader, collection_of, look_up, table_rows
+from trainer.data.readers.reader import LABELS, SPLITS, Reader, collection_of, look_up
+from trainer.data.readers.tables import table_rows
 from trainer.data.sample import DataError, Periods, Sample
 
 OWN_COLUMNS = set(
     "path label video_fake audio_fake fake_periods dataset group source_repo source_path method terms split".split()
 )
+NAME = "[Mm][Aa][Nn][Ii][Ff][Ee][Ss][Tt].[Cc][Ss][Vv]"
+# These columns ask a question, which the label's does not.
+STREAM_LABELS = LABELS | {"false": False, "no": False, "true": True, "yes": True}
 
 
 def _manifests(data: Path) -> list[Path]:
-    return [data] if data.is_file() else list(data.glob("manifest.csv")) or sorted(data.glob("*/manifest.csv"))
+    return [data] if data.is_file() else sorted(data.glob(NAME)) or sorted(data.glob(f"*/{NAME}"))
 
 
 def read(data: Path) -> Iterator[Sample]:
     for manifest in _manifests(data):
-        yield from (_sample(row, manifest.parent, place) for place, row in table_rows(manifest, {"path", "label"}))
+        labels = dict[Path, bool]()
+        for place, row in table_rows(manifest, {"path", "label"}, OWN_COLUMNS):
+            sample = _sample(row, manifest.parent, place)
+            if labels.setdefault(sample.path, sample.fake) != sample.fake:
+                raise DataError(f"{place}: {row['path']!r} has the opposite label further up.")
+            yield sample
 
 
 def _sample(row: dict[str, str], folder: Path, place: str) -> Sample:
     def stream_label(column: str, otherwise: bool | None) -> bool | None:
         if column not in row:
             return otherwise
-        return look_up(row[column], LABELS, f"{place}: {column}") if row[column] else None
+        return look_up(row[column], STREAM_LABELS, f"{place}: {column}") if row[column] else None
 
     path, fake = folder / row["path"].replace("\\", "/"), look_up(row["label"], LABELS, f"{place}: label")
     if (collection := collection_of(path, folder)) is None:
-        raise DataError(f"{place}: the extension of {path.name!r} is not that of a video, image or recording.")
+        raise DataError(f"{place}: the path {row['path']!r} is not that of a video, image or recording.")
     is_video = collection == "video"
     return Sample(
         path=path,
@@ -50,10 +60,11 @@ def _sample(row: dict[str, str], folder: Path, place: str) -> Sample:
 
 
 def _periods(text: str, place: str) -> Periods:
-    try:
-        return tuple((float(start), float(end)) for start, end in json.loads(text or "[]"))
-    except (TypeError, ValueError) as error:
-        raise DataError(f"{place}: fake_periods must be seconds in pairs, such as [[1.5, 2.4]].") from error
+    with contextlib.suppress(TypeError, ValueError):
+        pairs = json.loads(text or "[]")
+        if all(0 <= start < end for start, end in pairs):
+            return tuple((float(start), float(end)) for start, end in pairs)
+    raise DataError(f"{place}: fake_periods is {text!r}, but it must be starts and ends, such as [[1.5, 2.4]].")
 
 
 READER = Reader("a manifest CSV", lambda data: bool(_manifests(data)), read)
