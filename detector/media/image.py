@@ -63,6 +63,13 @@ def is_preview(image: Image.Image) -> bool:
     return getattr(image, "tag_v2", {}).get(ExifTags.Base.NewSubfileType) == 1
 
 
+def exif_of(image: Image.Image) -> Image.Exif:
+    """Empty where the tags are damaged: viewers ignore those too."""
+    with contextlib.suppress(*_DECODER_ERRORS):
+        return image.getexif()
+    return Image.Exif()
+
+
 def read_image(path: Path) -> Pixels:
     opened = open_image(path)
     if opened is None:
@@ -70,7 +77,8 @@ def read_image(path: Path) -> Pixels:
     with opened:
         try:
             image = _loaded(opened, path)
-            turn, rgb = _turn_of(image), _to_rgb(image)
+            # Pillow's own helper also writes the tags again, and fails on any that is malformed.
+            turn, rgb = TURNS.get(exif_of(image).get(ExifTags.Base.Orientation, 1)), _to_rgb(image)
             pixels = np.asarray(rgb if turn is None else rgb.transpose(turn))
         except _DECODER_ERRORS as error:
             raise MediaError(DAMAGED_PICTURE) from error
@@ -90,13 +98,6 @@ def _loaded(image: Image.Image, path: Path) -> Image.Image:
         if not np.ptp(last_row, axis=1).any():
             raise
     return image
-
-
-def _turn_of(image: Image.Image) -> Image.Transpose | None:
-    """Pillow's own helper also writes the tags again, and fails on any that is malformed."""
-    with contextlib.suppress(*_DECODER_ERRORS):  # Viewers ignore damaged tags too.
-        return TURNS.get(image.getexif().get(ExifTags.Base.Orientation, 1))
-    return None
 
 
 def _to_rgb(image: Image.Image) -> Image.Image:

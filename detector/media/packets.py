@@ -1,5 +1,6 @@
 """A file's packets in order, on a clock that never jumps."""
 
+import itertools
 import math
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -46,7 +47,8 @@ def _demux(container: InputContainer, streams: Sequence[Stream], coverage: Cover
         if stream not in streams:
             stream.discard = Discard.all  # The sound of a large video is then read without the bytes of its picture.
     try:
-        yield from container.demux(*streams)
+        # Stop at the blank packets that PyAV adds at the end: it fails there if a stream began in mid-file.
+        yield from itertools.takewhile(lambda packet: packet.size or packet.dts is not None, container.demux(*streams))
     except (av.FFmpegError, OSError):
         coverage.damaged = True
 

@@ -3,6 +3,7 @@
 import shutil
 from pathlib import Path
 
+from detector.errors import MediaError
 from detector.media.container import open_container, picture_stream, sound_stream, start_s
 from detector.media.embedding import data_uri
 from detector.media.image import read_image
@@ -34,6 +35,8 @@ def write_preview(path: Path, target: Path, progress: Progress = silent) -> None
             pictures = ((frame.time_s, frame.pixels(MAX_SIDE_PX)) for frame in frames)
             sound = stream_sound(path, SOUND_RATE) if media.has_sound else None
             write_mp4(scratch, pictures, sound, SOUND_RATE, lambda time_s: progress("Encoding", media.fraction(time_s)))
+            if not scratch.exists():
+                raise MediaError("Nothing in the file could be decoded: it is cut off or damaged.")
 
 
 def _plays_in_browsers(path: Path) -> bool:

@@ -16,6 +16,7 @@ from detector.media.limits import check_duration
 SAMPLE_RATE = 16_000
 AUDIBLE = 1e-3  # -60 dB of full scale.
 MAX_DRIFT_S = 0.1  # Timestamps wobble by less; a larger jump is a real gap.
+PLAUSIBLE_RATES = range(1_000, 1_000_000)  # Resampling from any other could take all the memory there is.
 BLOCK_S = 1.0  # Resampled at once: a codec's frames are so short that the calls would cost more than the work.
 
 
@@ -75,6 +76,9 @@ def _chunks(container: InputContainer, stream: av.AudioStream, rate: int, covera
     run, source_format, expected_s = _Run(rate), None, 0.0
     try:
         for time_s, frame in decode(container, stream, coverage):
+            if frame.sample_rate not in PLAUSIBLE_RATES:
+                coverage.damaged = True
+                continue
             frame_format = (frame.format.name, frame.layout, frame.sample_rate)
             gap_s = time_s - expected_s
             is_gap = gap_s > (MAX_DRIFT_S if source_format else 0)
