@@ -1,17 +1,23 @@
 """Media made for the tests, with known contents."""
 
 import functools
+import struct
+import subprocess
 from fractions import Fraction
 from pathlib import Path
 
 import av
 import cv2
+import imageio_ffmpeg
 import numpy as np
 import pytest
 from PIL import Image
 
 from detector.faces.tracking import find_faces
+from detector.media.container import Coverage
+from detector.media.probe import probe
 from detector.media.sound import SAMPLE_RATE, read_sound
+from detector.media.video import read_frames
 from detector.storage import ASSETS
 
 ROOT = Path(__file__).parent.parent
@@ -129,3 +135,49 @@ def _encode_sound(output, stream, sound, start_s):
 def write_image(path, pixels, **options):
     Image.fromarray(pixels).save(path, **options)
     return path
+
+
+def convert(source, target, options="", reading=""):
+    """With the FFmpeg that MoviePy brings, so that no file is written by the library that reads it."""
+    command = [imageio_ffmpeg.get_ffmpeg_exe(), "-v", "error", "-y", *reading.split(), "-i", source]
+    subprocess.run([*command, "-threads", "1", *options.split(), target], check=True, capture_output=True)
+    return target
+
+
+def write_heic(path, pixels, quarter_turns=0):
+    """No HEIC encoder is installed, so this wraps one HEVC frame in the fewest boxes that the format allows."""
+
+    def box(name, *parts):
+        return struct.pack(">I4s", 8 + sum(map(len, parts)), name) + b"".join(parts)
+
+    options = {"crf": "8", "x265-params": "log-level=none:range=full"}
+    with av.open(str(movie := path.with_suffix(".mp4")), "w") as output:
+        stream = output.add_stream("libx265", options=options, pix_fmt="yuvj420p")
+        stream.height, stream.width = pixels.shape[:2]
+        output.mux([*stream.encode(av.VideoFrame.from_ndarray(pixels.copy(), "rgb24")), *stream.encode(None)])
+    with av.open(str(movie)) as source:
+        setup, coded = source.streams.video[0].codec_context.extradata, bytes(next(source.demux()))
+    plain, brand = bytes(4), box(b"ftyp", b"heic", bytes(4), b"mif1heic")
+    size = box(b"ispe", plain, struct.pack(">II", *pixels.shape[1::-1]))
+    properties = box(b"ipco", box(b"hvcC", setup), size, box(b"irot", bytes([quarter_turns])))
+    meta = box(
+        b"meta",
+        plain,
+        box(b"hdlr", plain, bytes(4), b"pict", bytes(13)),
+        box(b"pitm", plain, struct.pack(">H", 1)),
+        box(b"iloc", plain, struct.pack(">BBHHHHII", 0x44, 0, 1, 1, 0, 1, len(brand) + 8, len(coded))),
+        box(b"iinf", plain, struct.pack(">H", 1), box(b"infe", struct.pack(">B3xHH4sx", 2, 1, 0, b"hvc1"))),
+        box(b"iprp", properties, box(b"ipma", plain, struct.pack(">IHBBBB", 1, 1, 3, 0x81, 2, 0x83))),
+    )
+    path.write_bytes(brand + box(b"mdat", coded) + meta)
+    return path
+
+
+def notes_of(path):
+    """What a user is told once every stream has been read."""
+    media, coverage = probe(path), Coverage()
+    if media.kind == "video":
+        list(read_frames(path, coverage))
+    if media.has_sound:
+        read_sound(path, coverage)
+    return media.notes_after(coverage)

@@ -106,12 +106,15 @@ def test_the_content_decides_the_kind_and_not_the_name(tmp_path):
     [
         ("list.m3u8", "#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\nprivate.ts\n#EXT-X-ENDLIST\n"),
         ("list.mp4", "ffconcat version 1.0\nfile private.ts\n"),
+        ("list.mpd", '<?xml version="1.0"?><MPD profiles="dash:profile"><BaseURL>private.ts</BaseURL></MPD>'),
+        ("list.pls", "[playlist]\nFile1=private.ts\n"),
     ],
 )
-def test_a_playlist_is_never_followed(tmp_path, name, text):
+def test_a_playlist_is_never_followed(tmp_path, monkeypatch, name, text):
+    monkeypatch.chdir(tmp_path)
     write_video(tmp_path / "private.ts", numbered(25))
     (tmp_path / name).write_text(text)
-    with pytest.raises(MediaError, match="not a video"):
+    with pytest.raises(MediaError, match="playlist"):
         probe(tmp_path / name)
 
 
@@ -142,7 +145,9 @@ def test_the_preview_is_upright_h264_with_sound(tmp_path):
 
 @needs_corpus
 def test_public_format_files_decode_upright():
-    assert {read_image(path).shape for path in CORPUS.glob("formats/orientation/*")} == {(450, 600, 3)}
+    upright = read_image(CORPUS / "formats/orientation/landscape_1.jpg")
+    assert max(difference(read_image(path), upright) for path in CORPUS.glob("formats/orientation/*")) < 15
+    assert {probe(path).kind for path in CORPUS.glob("formats/*/*")} == {"image"}
     assert all(read_image(path).std() > 10 for path in CORPUS.glob("formats/codecs/*"))
 
 
