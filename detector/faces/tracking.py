@@ -65,8 +65,11 @@ class Tracker:
         self._in_view: list[Sighting] = []
         self._track_count = 0
         self._thorough_at_s = -math.inf
+        self._shape: tuple[int, ...] = ()
 
     def update(self, time_s: float, pixels: Pixels, held_s: float = 0.0) -> list[Sighting]:
+        if pixels.shape != self._shape:  # In a resized frame, the old places would pass for further faces.
+            self._shape, self._in_view, self._thorough_at_s = pixels.shape, [], -math.inf
         thorough = time_s - self._thorough_at_s >= THOROUGH_EVERY_S
         faces = find_faces(pixels, (seen.face.square for seen in self._in_view), thorough=thorough)
         if not thorough and len(faces) < len(self._in_view):  # Someone vanished: perhaps a cut.

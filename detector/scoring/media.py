@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from detector.analysis import SIGNALS, Kind, SignalName
-from detector.media.container import Coverage
 from detector.media.probe import Media
 from detector.models.model import Model
 from detector.progress import Progress, interim
@@ -26,7 +25,6 @@ NOT_APPLICABLE: dict[tuple[Kind, SignalName], str] = {
 }
 NOT_ITS_SIGNAL = "this model does not examine it"
 LONG_S = 30.0  # A longer file shows its scores as they come.
-SHORTFALL_S = 1.0  # Streams often end a little before the length that the header declares.
 
 
 def can_judge(signals: Sequence[SignalName], kind: Kind) -> bool:
@@ -47,9 +45,7 @@ def read_media(media: Media, model: Model, progress: Progress) -> Readings:
     subjects = [subject for own in found.values() for subject in own]
     coverage = contents.coverage
     duration_s = None if media.kind == "image" else coverage.end_s or media.declared_duration_s
-    return Readings(
-        kind=media.kind, duration_s=duration_s, subjects=subjects, notes=[*media.notes, *_notes(media, coverage)]
-    )
+    return Readings(kind=media.kind, duration_s=duration_s, subjects=subjects, notes=media.notes_after(coverage))
 
 
 def _reason_to_skip(signal: SignalName, media: Media, model: Model) -> str | None:
@@ -126,10 +122,3 @@ def _tell(signal: SignalName, time_s: float, logit: float, media: Media, model: 
     if _is_watched(media) and (listener := interim.get()):
         ratio = log_ratios(logit, model.card.calibration.line(scale_of(signal, media.kind)))
         listener(signal, media.fraction(time_s) or 0, probability(float(ratio)))
-
-
-def _notes(media: Media, coverage: Coverage) -> list[str]:
-    declared_s = media.declared_duration_s or 0
-    if 0 < coverage.end_s < min(declared_s - SHORTFALL_S, 0.95 * declared_s):
-        return [f"Only the first {coverage.end_s:.1f} s of a declared {declared_s:.1f} s could be read."]
-    return ["Parts of the file are damaged, and were skipped."] if coverage.damaged else []
