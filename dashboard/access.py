@@ -24,7 +24,10 @@ _verified: set[bytes] = set()  # Keyed digests, so that each request doesn't pay
 def accounts() -> dict[str, str]:
     """Each name's salt and password hash."""
     file = home() / "accounts.json"
-    return json.loads(file.read_bytes()) if file.exists() else {}
+    try:
+        return json.loads(file.read_bytes()) if file.exists() else {}
+    except ValueError as error:
+        raise UnseamError(f"{file.name} is damaged: restore it, or delete it and add the accounts again.") from error
 
 
 def set_account(name: str, password: str) -> None:

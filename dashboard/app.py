@@ -1,6 +1,7 @@
 """Build and launch the Gradio app, with the API beside it."""
 
 import os
+import signal
 from typing import Any
 
 import gradio as gr
@@ -60,10 +61,10 @@ def build() -> gr.Blocks:
 
 def launch(app: gr.Blocks, host: str = LOOPBACK, port: int | None = None) -> None:
     """Serve until interrupted, loading the model and working through the queue meanwhile."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that workers and temporary files go too.
     try:
         check_binding(host)
         warming_up()
-        intake()
     except UnseamError as error:
         raise SystemExit(str(error)) from error
     fonts: Any = {"font": ["system-ui", "sans-serif"], "font_mono": ["ui-monospace", "monospace"]}
@@ -86,4 +87,7 @@ def launch(app: gr.Blocks, host: str = LOOPBACK, port: int | None = None) -> Non
         run_history=False,
         enable_monitoring=False,
         ssr_mode=False,
+        prevent_thread_lock=True,
     )
+    intake()  # Only now, since opening the store would delay the page.
+    app.block_thread()

@@ -2,12 +2,15 @@
 
 import html
 from itertools import cycle
+from typing import TYPE_CHECKING
 
 import pandas as pd
 import plotly.graph_objects as go
 
 from dashboard.figures import NEUTRAL_COLOUR, PERSON_COLOURS, SERIES_COLOURS, blank_figure
-from trainer.charts import Chart
+
+if TYPE_CHECKING:
+    from trainer.charts import Chart
 
 HEIGHT_PX = 320
 COLOURS = (*PERSON_COLOURS, *SERIES_COLOURS)
@@ -20,7 +23,7 @@ def titled_figure(title: str, height: int = HEIGHT_PX) -> go.Figure:
     return blank_figure(height).update_layout(title=heading, legend=legend, margin={"t": 34})
 
 
-def chart_figure(chart: Chart, colours: dict[str, str] | None = None) -> go.Figure:
+def chart_figure(chart: "Chart", colours: dict[str, str] | None = None) -> go.Figure:
     """`colours` keeps a model's colour the same in every chart."""
     figure = titled_figure(chart.title).update_layout(showlegend=list(chart.lines) != [chart.title])
     if chart.diagonal:

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from dashboard.evidence.session import open_sessions
-from dashboard.uploads import upload_folders
+from dashboard.uploads import UPLOADS
 from detector.cases.store import delete_file, get_case, media_path
 from detector.jobs.runner import delete_jobs_naming
+from detector.jobs.scratch import scratch_folders
 from detector.storage import cache, sha256_of
 
 
@@ -30,7 +31,7 @@ def erase_case(case_id: int) -> None:
 
 def _temporary_copies(sha256: str) -> Iterator[Path]:
     size = media_path(sha256).stat().st_size if media_path(sha256).exists() else None
-    for folder in upload_folders():
+    for folder in (scratch / UPLOADS for scratch in scratch_folders()):
         yield from folder.glob(f"{sha256}-*")
         for file in folder.glob("*/*"):
             with contextlib.suppress(OSError):

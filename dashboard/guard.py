@@ -9,6 +9,8 @@ from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from dashboard.access import accounts, is_loopback, is_right_password, names_this_computer
+from dashboard.uploads import has_room_for
+from detector.errors import UnseamError, sentence_for
 from detector.media.limits import MAX_BYTES
 
 # Gradio calls the first on itself as it starts. Neither tells anything.
@@ -28,7 +30,10 @@ class Guard:
                 )
             await send(message)
 
-        refusal = None if scope["type"] == "lifespan" else await self._refusal(scope, Headers(scope=scope))
+        try:
+            refusal = None if scope["type"] == "lifespan" else await self._refusal(scope, Headers(scope=scope))
+        except (UnseamError, OSError) as error:
+            refusal = JSONResponse({"detail": sentence_for(error)}, 503)
         await (refusal or self._app)(scope, receive, send_unframed)
 
     async def _refusal(self, scope: Scope, headers: Headers) -> Response | None:
@@ -43,8 +48,12 @@ class Guard:
                 challenge = {"WWW-Authenticate": 'Basic realm="Unseam", charset="UTF-8"'}
                 return JSONResponse({"detail": "Sign in with your name and password."}, 401, challenge)
             scope["user"] = name
-        if scope["path"].startswith("/v1/") and int(headers.get("content-length", 0)) > MAX_BYTES + FORM_OVERHEAD_BYTES:
+        is_upload = headers.get("content-type", "").startswith("multipart/")
+        size_bytes = int(headers.get("content-length", 0))
+        if scope["path"].startswith("/v1/") and size_bytes > MAX_BYTES + FORM_OVERHEAD_BYTES:
             return JSONResponse({"detail": f"The file is larger than the limit of {MAX_BYTES // 2**30} GB."}, 413)
+        if is_upload and not await run_in_threadpool(has_room_for, size_bytes):
+            return JSONResponse({"detail": "The disk that holds Unseam's temporary files has no room for this."}, 507)
         return None
 
 

@@ -16,11 +16,11 @@ class Opinion(Record):
     attention: str | None = None  # The points of an SVG line.
 
 
-def opinion_of(path: Path, name: str, model: str, progress: Progress) -> Opinion:
+def opinion_of(path: Path, sha256: str, name: str, model: str, progress: Progress) -> Opinion:
     from detector.explain.attention import explain_voice
     from detector.explain.moment import explain_moment
 
-    analysis = analyze_case(path, name, model, "comparison", progress)
+    analysis = analyze_case(path, sha256, name, model, "comparison", progress)
     if analysis.score is None:
         return Opinion(analysis=analysis)
     heatmap = (

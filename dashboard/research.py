@@ -1,18 +1,12 @@
 """The long jobs of the Train and Models tabs."""
 
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import Any
 
 from dashboard.pages import render
 from dashboard.workers import research_worker
 from detector.errors import UnseamError
 from detector.jobs.job import Result
-from detector.progress import Progress
-from trainer.audit import Audit, audit
-from trainer.data.readers import read_dataset
-from trainer.data.splits import assign_roles
-from trainer.tracking import listener
 
 
 def follow(function: Callable[..., Result], show: Callable[[Result], str], /, **arguments: Any) -> Iterator[str]:
@@ -23,8 +17,3 @@ def follow(function: Callable[..., Result], show: Callable[[Result], str], /, **
             yield show(job.result())
     except UnseamError as error:
         yield render("problem", message=str(error))
-
-
-def audit_dataset(data: Path, roots: list[Path], progress: Progress) -> Audit:
-    listener.set(progress)
-    return audit(assign_roles(read_dataset(data, roots)))

@@ -1,33 +1,27 @@
-"""The folder in which uploads and previews wait. Gradio's own is shared between users, and outlives the app."""
+"""Where uploads and previews wait. Gradio's own folder is shared between users, and outlives the app."""
 
-import functools
-import os
+import contextlib
 import shutil
-import tempfile
+import time
 from pathlib import Path
 
-import psutil
+from detector.jobs.scratch import scratch_folder
 
-PREFIX = "unseam-"
-MARKER = ".uploads-of-process-"  # A user's own folder may have such a name too.
+UPLOADS = "uploads"
+BROKEN_OFF_AFTER_S = 600
+SPARE_BYTES = 2**20  # For the jobs that follow.
 
 
 def upload_folder() -> Path:
-    """Only this user can read it, and it goes when the app stops."""
-    return Path(_temporary_folder().name)
+    """Gradio serves anything in it to whoever knows its name."""
+    (folder := scratch_folder() / UPLOADS).mkdir(exist_ok=True)
+    return folder
 
 
-@functools.cache
-def _temporary_folder() -> tempfile.TemporaryDirectory[str]:
-    for folder, pid in upload_folders().items():
-        if not psutil.pid_exists(pid):  # It was killed.
-            shutil.rmtree(folder, ignore_errors=True)
-    made = tempfile.TemporaryDirectory(prefix=PREFIX, ignore_cleanup_errors=True)
-    Path(made.name, f"{MARKER}{os.getpid()}").touch()
-    return made
-
-
-def upload_folders() -> dict[Path, int]:
-    """Of this user's apps, with the number of each one's process."""
-    markers = Path(tempfile.gettempdir()).glob(f"{PREFIX}*/{MARKER}*")
-    return {marker.parent: int(pid) for marker in markers if (pid := marker.name.removeprefix(MARKER)).isdecimal()}
+def has_room_for(size_bytes: int) -> bool:
+    """After clearing away what Gradio leaves of uploads that were broken off."""
+    for part in (folder := upload_folder()).glob("tmp*"):
+        with contextlib.suppress(OSError):
+            if part.stat().st_mtime < time.time() - BROKEN_OFF_AFTER_S:
+                part.unlink()
+    return shutil.disk_usage(folder).free > size_bytes + SPARE_BYTES

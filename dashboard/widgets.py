@@ -7,7 +7,7 @@ from typing import Any, TypeVar, cast
 
 import gradio as gr
 
-from detector.errors import UnseamError
+from detector.errors import UnseamError, sentence_for
 
 Handler = TypeVar("Handler", bound=Callable[..., Any])
 Updates = dict[Any, Any]
@@ -56,9 +56,8 @@ def shown_errors(handler: Handler) -> Handler:
         try:
             return handler(*arguments)
         except (UnseamError, OSError) as error:
-            raise gr.Error(
-                escape(str(error)), duration=15, print_exception=False
-            ) from error  # Gradio reads tags in it.
+            message = escape(sentence_for(error))  # Gradio reads tags in it.
+            raise gr.Error(message, duration=15, print_exception=False) from error
 
     return cast(Handler, showing)
 

@@ -2,6 +2,7 @@
 
 import atexit
 import functools
+import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from detector.jobs.intake import Intake
 
 Worker = Callable[[], JobRunner]
+_starting = threading.Lock()
 
 
 @functools.cache
@@ -51,8 +53,13 @@ def prepare_heatmaps() -> None:
     explaining_worker().submit(warm_up_heatmaps, model=active_model())
 
 
-@functools.cache
 def intake() -> "Intake":
+    with _starting:  # Two would take the same files.
+        return _intake()
+
+
+@functools.cache
+def _intake() -> "Intake":
     from detector.jobs.intake import Intake
 
     started = Intake(model_worker())

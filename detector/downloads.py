@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -26,16 +27,29 @@ def hub_file(repository: str, name: str) -> Path:
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
     cached = try_to_load_from_cache(repository, name)
-    if isinstance(cached, str):
+    is_damaged = isinstance(cached, str) and not _is_intact(Path(cached))
+    if isinstance(cached, str) and not is_damaged:
         return Path(cached)
     try:
         with slow_step(f"Downloading {repository}"):
-            return Path(hf_hub_download(repository, name))
+            return Path(hf_hub_download(repository, name, force_download=is_damaged))
     except Exception as error:  # The client raises its HTTP library's errors as well as its own.
         raise ModelError(
-            f"The model {repository} could not be downloaded from huggingface.co: check the connection and free "
-            "disk space and try again, or copy the Hugging Face cache from a machine that has run Unseam."
+            f"The model {repository}{' is damaged on disk, and' * is_damaged} could not be downloaded from "
+            "huggingface.co: check the connection and free disk space and try again, or copy the Hugging Face cache "
+            "from a machine that has run Unseam."
         ) from error
+
+
+def _is_intact(file: Path) -> bool:
+    """The cache links to a large file by its SHA-256, and to a small one by its Git hash. A plain copy has neither."""
+    expected = file.resolve().name
+    if re.fullmatch("[0-9a-f]{64}", expected):
+        return sha256_of(file) == expected
+    if re.fullmatch("[0-9a-f]{40}", expected):
+        content = file.read_bytes()
+        return hashlib.sha1(b"blob %d\0%b" % (len(content), content), usedforsecurity=False).hexdigest() == expected
+    return True
 
 
 def hub_weights(repository: str) -> Path:

@@ -21,18 +21,23 @@ def analyze(
     A file that can't be read gives `not_assessed` with a sentence in `error`. A model that can't be loaded raises
     `ModelError`, since that is no fault of the file. `evidence` adds the measurements, at the cost of a second pass.
     """
-    loaded, file, sha256 = load_model(model), Path(path), None
+    analysis = verdict_on(path, None, model, progress)
+    return with_evidence(analysis, progress) if evidence and not analysis.error else analysis
+
+
+def verdict_on(path: str | os.PathLike[str], sha256: str | None, model: str | None, progress: Progress) -> Analysis:
+    """`sha256` spares reading the file once more, if the caller knows it."""
+    loaded, file = load_model(model), Path(path)
     try:
         progress("Reading the file", None)
         media = probe(file)
-        sha256 = sha256_of(file)
+        sha256 = sha256 or sha256_of(file)
         fused = judge(media, loaded, progress)
     except MediaError as error:
         return unreadable(os.fspath(path), str(error), loaded.checkpoint.stamp, sha256)
-    analysis = Analysis(
+    return Analysis(
         path=os.fspath(path), sha256=sha256, model=loaded.checkpoint.stamp, provenance=read_provenance(file), **fused
     )
-    return with_evidence(analysis, progress) if evidence else analysis
 
 
 def with_evidence(analysis: Analysis, progress: Progress) -> Analysis:

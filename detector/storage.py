@@ -13,7 +13,7 @@ ASSETS = Path(__file__).parent.parent / "assets"
 
 
 def home() -> Path:
-    """Everything that belongs to the user: jobs, runs and their own models."""
+    """Everything that belongs to the user: cases, runs and their own models."""
     return Path(os.environ.get("UNSEAM_HOME") or platformdirs.user_data_dir("unseam")).absolute()
 
 

@@ -23,14 +23,17 @@ expect.set_options(timeout=120_000)
 
 
 @contextlib.contextmanager
-def running_app(*arguments):
-    """Yields the address and the process. With `arguments`, it is that `unseam` command and not `gradio app.py`."""
+def running_app(*arguments, under=()):
+    """Yields the address and the process. With `arguments`, it is that `unseam` command and not `gradio app.py`.
+
+    `under` is a command that runs it.
+    """
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     command = [Path(sys.executable).with_name("gradio"), "app.py"]
     command = [command[0].with_name("unseam"), *arguments, f"--port={port}"] if arguments else command
     environment = os.environ | {"GRADIO_SERVER_PORT": str(port)}
-    with subprocess.Popen(command, cwd=ROOT, env=environment, start_new_session=True) as process:
+    with subprocess.Popen([*under, *command], cwd=ROOT, env=environment, start_new_session=True) as process:
         try:
             for _ in range(1200):
                 with contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", port)):
@@ -39,7 +42,8 @@ def running_app(*arguments):
                 time.sleep(0.1)
             yield f"http://127.0.0.1:{port}", process
         finally:
-            os.killpg(process.pid, signal.SIGKILL)  # The `gradio` command doesn't pass signals on to the server.
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)  # The `gradio` command doesn't pass signals on to the server.
 
 
 def open_tab(page, name):

@@ -1,10 +1,12 @@
 """Work for the job runner's tests. Workers import it by name."""
 
 import os
+import tempfile
 import time
 
 from detector.errors import MediaError
-from detector.progress import Progress
+from detector.progress import Progress, silent
+from trainer.tracking import listener
 
 
 def process_id() -> int:
@@ -13,6 +15,15 @@ def process_id() -> int:
 
 def echo(text: str) -> str:
     return text
+
+
+def leave_things_behind(progress: Progress) -> str:
+    listener.set(progress)
+    return tempfile.mkdtemp()
+
+
+def has_no_listener() -> bool:
+    return listener.get() is silent
 
 
 def refuse() -> None:

@@ -1,3 +1,4 @@
+import io
 import json
 import time
 from pathlib import Path
@@ -28,7 +29,7 @@ def served(tmp_path_factory):
         patch.setenv("UNSEAM_HOME", str(folder / "home"))
         patch.setenv("TMPDIR", str(folder))
         for path in (EXAMPLES / "forged-photo.jpg", folder / "letter.mp4", PHOTO):
-            submissions.submit(path, path.name, "default", "api")
+            submissions.submit(io.BytesIO(path.read_bytes()), path.name, "default", "api")
         with (
             running_app("serve") as (address, _),
             httpx.Client(base_url=address, timeout=200, trust_env=False) as client,
@@ -138,7 +139,7 @@ def test_a_full_queue_gets_429(own_home, monkeypatch):
     monkeypatch.setattr("dashboard.api.analyses.intake", lambda: submissions)
     response = TestClient(build_api()).post("/jobs", files={"file": b"x"})
     assert response.status_code == 429 and response.headers["Retry-After"]
-    assert not list((own_home / "cases" / "media").iterdir())
+    assert not list(own_home.glob("cases/media/*"))
 
 
 def test_scan_can_save_cases(unseam, own_home):

@@ -19,7 +19,7 @@ from detector.cases.database import StoreError, _engine, reading, writing
 from detector.cases.listing import Query, list_files
 from detector.cases.records import CaseError, NoSuchCaseError
 from detector.cases.reviews import add_review, all_reviews, flag_case, history
-from detector.cases.store import delete_file, get_case, media_path
+from detector.cases.store import delete_file, get_case, media_path, plain_name
 from detector.cases.tables import metadata
 from trainer.data.readers import read_dataset
 from trainer.data.readers.reviews import reviews_path
@@ -66,6 +66,21 @@ def test_doubtful_files_queue_once_and_others_when_flagged(tmp_path):
     assert listed(view="queue", order="uncertainty")[0] == "unsure" and listed(order="oldest")[0] == "calm"
     assert listed(search="üBER") == listed(verdict="likely_fake") == ["Überfall"]
     assert listed(search="%") == listed(flagged=True) == ["calm"]
+
+
+def test_a_repeat_waits_for_no_writer_and_a_compared_file_still_queues(tmp_path, monkeypatch):
+    monkeypatch.setattr("detector.cases.database.BUSY_TIMEOUT_S", 0)
+    verdicts = ("inconclusive", "little_evidence")
+    cases = [make_case(tmp_path, verdict, verdict) for verdict in verdicts]
+    with writing():
+        assert [make_case(tmp_path, verdict, verdict) for verdict in verdicts] == cases
+    compared = make_case(tmp_path, "compared", origin="comparison")
+    assert get_case(compared).status == "unqueued" and get_case(make_case(tmp_path, "compared")).status == "waiting"
+
+
+def test_a_name_keeps_its_spelling_but_cannot_reverse_text():
+    names = ("Screenshot 9.41\u202fAM.png", "نامه\u200cها.mp4", "面接\u3000一.mov")
+    assert tuple(map(plain_name, names)) == names and plain_name("a/b\u202egpj.\nexe") == "b\ufffdgpj.\ufffdexe"
 
 
 def test_a_second_opinion_a_disagreement_and_a_final_decision(tmp_path):
@@ -153,9 +168,8 @@ def test_a_flag_brings_a_file_back_and_agreement_keeps_its_ranges(tmp_path):
     assert read_dataset(reviews_path())[0].periods == ((1, 2),)
 
 
-def test_a_file_that_failed_for_lack_of_its_model_is_kept_and_retried(tmp_path):
-    (tmp_path / "clip").write_text("clip")
-    number = submissions.submit(tmp_path / "clip", "clip", "gone", "app")
+def test_a_file_that_failed_for_lack_of_its_model_is_kept_and_retried():
+    number = submissions.submit(io.BytesIO(b"clip"), "clip", "gone", "app")
     submissions.finish(submissions.get_submission(number), status="failed", error="No such model.")
     submissions.retry_failed(["default"], "default")
     retried = submissions.next_submission()

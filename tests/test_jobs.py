@@ -5,8 +5,9 @@ import job_functions
 import pytest
 
 from detector.errors import MediaError
-from detector.jobs.job import CancelledError, CrashError
+from detector.jobs.job import CancelledError, CrashError, Job, State
 from detector.jobs.runner import JobRunner
+from detector.jobs.scratch import scratch_folder
 
 
 @pytest.fixture
@@ -26,10 +27,25 @@ def wait_until_working(job):
     next(state for state in job.watch() if state.stage == "Working")
 
 
-def test_values_cross_unchanged_and_nothing_is_left_behind(runner, tmp_path):
+def test_values_cross_unchanged_and_nothing_is_left_behind(runner):
     text = 'видео "\n\udcff'  # Ends as a file name that is not UTF-8 does.
     assert call(runner, job_functions.echo, text=text) == text
-    assert list((tmp_path / "jobs").iterdir()) == []
+    runner.close()
+    assert not [file for file in scratch_folder().glob("jobs/*/*") if b"echo" in file.read_bytes()]
+
+
+def test_a_job_finds_nothing_of_the_one_before(runner):
+    left = Path(call(runner, job_functions.leave_things_behind))
+    assert call(runner, job_functions.has_no_listener) and not left.exists()
+
+
+def test_a_state_that_the_disk_cut_short_is_passed_over(tmp_path):
+    job = Job.create(tmp_path, job_functions.process_id, {})
+    with (job.folder / "states.jsonl").open("ab") as states:
+        states.write(b'\n{"status":"runn')
+    assert job.state().status == "queued"
+    job.report(State(status="done"))
+    assert job.state().status == "done"
 
 
 def test_errors_keep_their_type_and_the_worker_stays_warm(runner):

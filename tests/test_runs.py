@@ -2,12 +2,12 @@
 
 import json
 import os
-import time
 
 import numpy as np
 import pandas as pd
 import pytest
 import torch
+from faults import wait_until
 from made_datasets import write_recordings
 
 import detector
@@ -30,13 +30,6 @@ LFCC = Card(architecture="lfcc-bilstm", signals=["voice"])
 @pytest.fixture(scope="module")
 def recordings(tmp_path_factory):
     return write_recordings(tmp_path_factory.mktemp("recordings"), 24)
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 180
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 def test_a_killed_run_resumes_from_its_last_checkpoint_and_the_next_waits(recordings, own_home):

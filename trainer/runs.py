@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 import psutil
+from pydantic import ValidationError
 
 from detector.jobs.runner import start_module
 from detector.models.registry import check_new_name, user_models
@@ -97,15 +98,20 @@ class Run:
 
     @property
     def request(self) -> Request:
-        stored = Request.model_validate_json((self.folder / "run.json").read_bytes())
+        try:
+            stored = Request.model_validate_json((file := self.folder / "run.json").read_bytes())
+        except ValidationError as error:
+            raise DataError(f"{file} is damaged, or comes from a newer version of Unseam.") from error
         settings = recipe_named(stored.recipe).settings_from(stored.settings)
         return stored.model_copy(update={"settings": settings.model_dump(mode="json")})
 
     def state(self) -> State:
-        file = self.folder / "state.json"
-        state = State.model_validate_json(file.read_bytes()) if file.exists() else State()
         if (user_models() / self.name).exists():
             return State(status="finished")
+        try:
+            state = State.model_validate_json((self.folder / "state.json").read_bytes())
+        except (FileNotFoundError, ValidationError):  # A power cut can leave it empty.
+            return State()
         if state.is_active and not state.process():
             return state.model_copy(update={"status": "interrupted"})
         return state

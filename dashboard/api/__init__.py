@@ -9,7 +9,7 @@ from dashboard.api import analyses, cases, live, service
 from detector import __version__
 from detector.cases.records import CaseError, NoSuchCaseError
 from detector.cases.submissions import QueueFullError
-from detector.errors import MediaError, ModelError, UnseamError
+from detector.errors import MediaError, ModelError, UnseamError, sentence_for
 
 STATUS_CODES = {NoSuchCaseError: 404, QueueFullError: 429, CaseError: 422, MediaError: 422, ModelError: 422}
 RETRY_AFTER_S = 10
@@ -35,7 +35,8 @@ def build_api() -> FastAPI:
 
 def _explained(request: Request, error: Exception) -> JSONResponse:
     code = next((code for kind, code in STATUS_CODES.items() if isinstance(error, kind)), 503)
-    return JSONResponse({"detail": str(error)}, code, {"Retry-After": str(RETRY_AFTER_S)} if code == 429 else None)
+    headers = {"Retry-After": str(RETRY_AFTER_S)} if code == 429 else None
+    return JSONResponse({"detail": sentence_for(error)}, code, headers)
 
 
 def _invalid(request: Request, error: Exception) -> JSONResponse:

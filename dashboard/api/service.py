@@ -4,7 +4,7 @@ from typing import Any
 
 from fastapi import APIRouter
 
-from dashboard.cli.models import model_list
+from dashboard.catalogue import catalogue, model_record
 from detector import __version__
 from detector.cases.submissions import queue_length
 
@@ -14,7 +14,7 @@ router = APIRouter(tags=["Service"])
 @router.get("/models")
 def models() -> list[dict[str, Any]]:
     """As `unseam models --json` prints them."""
-    return model_list()
+    return [*map(model_record, catalogue()[0])]
 
 
 @router.get("/health")

@@ -3,12 +3,13 @@
 import argparse
 import importlib
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 from detector import __version__
-from detector.errors import UnseamError
+from detector.errors import UnseamError, sentence_for
 from detector.jobs.cluster import ADDRESS_VARIABLE
 
 WRONG_CALL = 2
@@ -17,6 +18,7 @@ INTERRUPTED = 130
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that workers and temporary files go too.
     if getattr(arguments, "ray", None):
         os.environ[ADDRESS_VARIABLE] = arguments.ray
     try:
@@ -26,10 +28,19 @@ def main(argv: Sequence[str] | None = None) -> int:
             arguments.data = unpickled(arguments.data)
         return importlib.import_module(f"dashboard.cli.{arguments.command}").run(arguments)
     except (UnseamError, OSError) as error:
-        print(f"unseam: {error}", file=sys.stderr)
+        complain(sentence_for(error))
         return WRONG_CALL
     except KeyboardInterrupt:
         return INTERRUPTED
+
+
+def printable(line: str) -> str:
+    """A name or a tag must not send escape codes to the terminal."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line)
+
+
+def complain(message: str) -> None:
+    print(f"unseam: {printable(message)}", file=sys.stderr)
 
 
 def _parser() -> argparse.ArgumentParser:

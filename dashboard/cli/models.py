@@ -2,28 +2,16 @@
 
 import json
 from argparse import Namespace
-from typing import Any
 
-from detector.models.registry import active_model, find_checkpoint, model_folders
-
-
-def model_list() -> list[dict[str, Any]]:
-    return [
-        {
-            "name": checkpoint.name,
-            "trained": bool(checkpoint.card.weights),
-            "parameters": checkpoint.card.parameters,
-            "signals": checkpoint.card.signals,
-            "calibrated_for": list(checkpoint.card.calibration.thresholds),
-            "active": checkpoint.name == active_model(),
-            "sha256": checkpoint.sha256,
-        }
-        for checkpoint in map(find_checkpoint, model_folders())
-    ]
+from dashboard.catalogue import catalogue, model_record
+from dashboard.cli import complain
 
 
 def run(arguments: Namespace) -> int:
-    models = model_list()
+    checkpoints, problems = catalogue()
+    for problem in problems:
+        complain(problem)
+    models = [*map(model_record, checkpoints)]
     if arguments.json:
         print(json.dumps(models))
         return 0

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
+from dashboard.cli import complain
 from dashboard.exports.annotated import write_annotated_video
 from dashboard.exports.keyframes import write_keyframes
 from dashboard.exports.report import Report
@@ -30,7 +31,7 @@ def run(arguments: Namespace) -> int:
             if arguments.original:
                 probe(arguments.original)
         except MediaError as error:
-            print(f"unseam: {arguments.original}: {error}", file=sys.stderr)
+            complain(f"{arguments.original}: {error}")
             return 1
         try:
             job = inspection.start(
@@ -40,7 +41,7 @@ def run(arguments: Namespace) -> int:
             if analysis.error:
                 raise MediaError(analysis.error)
         except (MediaError, CrashError) as error:
-            print(f"unseam: {arguments.path}: {error}", file=sys.stderr)
+            complain(f"{arguments.path}: {error}")
             return 1
         if (arguments.keyframes or arguments.annotated) and analysis.kind != "video":
             raise UnseamError("--keyframes and --annotated need a video.")

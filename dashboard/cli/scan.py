@@ -11,6 +11,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from dashboard import wording
+from dashboard.cli import printable
 from detector.analysis import Analysis
 from detector.errors import UnseamError
 from detector.jobs.scanning import Scan
@@ -91,5 +92,4 @@ def describe(analysis: Analysis) -> str:
     lines += [f"Flagged: {wording.segment_text(segment)}" for segment in analysis.segments]
     if analysis.evidence:
         lines += [f"{measure}: {json.dumps(found)}" for measure, found in analysis.evidence.items() if found]
-    # A name or a tag must not send escape codes to the terminal.
-    return "\n  ".join("".join(c if c.isprintable() else ascii(c)[1:-1] for c in line) for line in lines)
+    return "\n  ".join(map(printable, lines))

@@ -13,7 +13,7 @@ from dashboard.exports.report import Report, record_json
 from dashboard.pages import render
 from dashboard.workers import explaining_worker, measuring_worker
 from detector.analysis import Analysis
-from detector.errors import UnseamError
+from detector.errors import UnseamError, sentence_for
 from detector.jobs.job import Job, State
 
 Writer = Callable[[Session, Analysis, Path], Iterator[State]]
@@ -30,12 +30,12 @@ class Download:
     def make(self, session: Session, analysis: Analysis) -> Iterator[str]:
         """Progress as HTML, and then a link."""
         target = session.folder / f"{re.sub(UNFIT_FOR_NAMES, '_', PurePath(session.name).stem[:50])}-{self.suffix}"
-        target.parent.mkdir(parents=True, exist_ok=True)
         try:
+            target.parent.mkdir(parents=True, exist_ok=True)
             yield from (render("progress", state=state) for state in self.write(session, analysis, target))
             yield render("download", address=address_of(target), name=target.name)
-        except UnseamError as error:
-            yield render("notice", message=f"No {self.label.lower()}. {error}")
+        except (UnseamError, OSError) as error:
+            yield render("notice", message=f"No {self.label.lower()}. {sentence_for(error)}")
 
 
 def _report(session: Session, analysis: Analysis, target: Path) -> Iterator[State]:

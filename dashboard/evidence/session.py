@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from gradio.utils import get_upload_folder
-
 from dashboard.inspection import Inspection
 from dashboard.panels import KEY_EVIDENCE
+from dashboard.uploads import upload_folder
 from dashboard.workers import explaining_worker, measuring_worker
 from detector.explain.methods import Method
 from detector.explain.moment import Moment, explain_moment
@@ -25,8 +24,7 @@ class Session(Inspection):
         super().__init__(path, model, name)
         self.sha256 = sha256
         self.blind = blind  # Nothing that shows the model's scores may appear.
-        # Gradio serves this to whoever knows its name.
-        self.folder = Path(get_upload_folder()) / f"{sha256}-{uuid.uuid4().hex}"
+        self.folder = upload_folder() / f"{sha256}-{uuid.uuid4().hex}"
         self.preview_file = self.folder / "preview.mp4"
         self.open_group = KEY_EVIDENCE
         self.panel_requests: dict[str, object] = {}  # Only the latest request for a panel may fill it.
@@ -34,6 +32,11 @@ class Session(Inspection):
         self._moment_request: dict[str, Any] = {}
         self._preview: Job[Any] | None = None
         open_sessions.add(self)
+
+    @property
+    def request(self) -> dict[str, Any]:
+        """The arguments that name its file to a job that makes a case of it."""
+        return {"path": self.path, "sha256": self.sha256, "name": self.name}
 
     def preview(self) -> Job[Any]:
         """Gives a picture's data URI, or writes `preview_file`."""

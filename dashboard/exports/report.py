@@ -20,14 +20,14 @@ from dashboard.timeline import timeline_figure
 from dashboard.workers import explaining_worker
 from detector import __version__
 from detector.analysis import Analysis
+from detector.cases.database import StoreError
+from detector.cases.records import Flag, Review
 from detector.cases.reviews import history
 from detector.errors import UnseamError
 from detector.explain.methods import DEFAULT_METHOD, METHOD_NAMES
 from detector.explain.moment import Moment, explain_moment
 from detector.jobs.job import CancelledError, Job, Result
 from detector.models.registry import Checkpoint, find_checkpoint
-from trainer.charts import roc_chart
-from trainer.scores import stored_scores
 
 MAX_PEOPLE = 3
 FIGURE_WIDTH_PX = 690  # Fits A4 and Letter.
@@ -68,7 +68,7 @@ class Report:
             "report",
             analysis=analysis,
             name=self.inspection.name,
-            history=history(analysis.sha256 or ""),
+            history=_history(analysis),
             roc=_roc(checkpoint, analysis),
             card=card,
             version=__version__,
@@ -109,7 +109,18 @@ def record_json(analysis: Analysis, name: str) -> str:
     return json.dumps(analysis.to_record() | {"path": name}, indent=1)
 
 
+def _history(analysis: Analysis) -> list[Review | Flag] | None:
+    """None if the cases can't be read."""
+    try:
+        return history(analysis.sha256 or "")
+    except StoreError:
+        return None
+
+
 def _roc(checkpoint: Checkpoint, analysis: Analysis) -> go.Figure | None:
+    from trainer.charts import roc_chart
+    from trainer.scores import stored_scores
+
     scores = stored_scores(checkpoint.folder)
     chart = roc_chart({checkpoint.name: scores[(scores["role"] == "test") & (scores["kind"] == analysis.kind)]})
     return chart_figure(chart) if chart.lines else None

@@ -8,7 +8,8 @@ import gradio as gr
 from dashboard.pages import render
 from dashboard.widgets import case_list, on, shown_errors
 from dashboard.workers import intake
-from detector.cases.submissions import QueueFullError, latest_submissions, queue_length
+from detector.cases.submissions import latest_submissions, queue_length
+from detector.errors import UnseamError, sentence_for
 from detector.models.registry import active_model
 
 LISTED = 200
@@ -33,11 +34,16 @@ class BatchTab:
         wanted = [file for file in files if not file.name.startswith(".")]
         for done, file in enumerate(wanted):
             try:
-                intake().submit(file, file.name, model, "app")
-            except QueueFullError as error:
-                raise QueueFullError(f"Only the first {done} of {len(wanted)} files were taken. {error}") from error
+                with file.open("rb") as content:
+                    intake().submit(content, file.name, model, "app")
+            except (UnseamError, OSError) as error:
+                raise UnseamError(f"{done} of the {len(wanted)} files were taken. {sentence_for(error)}") from error
 
-    @shown_errors
     def refresh(self, shown: str) -> tuple[Any, str]:
-        listing = render("batch", submissions=latest_submissions(LISTED), waiting=queue_length())
+        try:
+            listing = render("batch", submissions=latest_submissions(LISTED), waiting=queue_length())
+            if trouble := intake().trouble:
+                listing = render("problem", message=f"The queue has paused. {trouble}") + listing
+        except UnseamError as error:  # On the page, since a message would pop up every second.
+            listing = render("problem", message=str(error))
         return gr.skip() if listing == shown else listing, listing

@@ -7,6 +7,7 @@ from typing import Any
 
 import gradio as gr
 
+from dashboard.catalogue import catalogue
 from dashboard.erasing import erase_case
 from dashboard.evidence import feeds
 from dashboard.evidence.events import Evidence
@@ -16,16 +17,15 @@ from dashboard.evidence.streaming import POLL_S, stream
 from dashboard.opinions import opinion_of
 from dashboard.pages import error_rates, render
 from dashboard.widgets import CONFIRM_DELETION, Updates, html, on, shown_errors, signed_in, small_button
-from dashboard.workers import explaining_worker, model_worker
+from dashboard.workers import explaining_worker, model_worker, warming_up
 from detector.cases.analysing import analyze_case, stored_analysis
-from detector.cases.database import StoreError
 from detector.cases.records import CaseError
 from detector.cases.reviews import flag_case
 from detector.cases.store import find_case, plain_name
-from detector.errors import UnseamError
+from detector.errors import UnseamError, sentence_for
 from detector.explain.methods import Method
 from detector.jobs.job import Job
-from detector.models.registry import active_model, find_checkpoint, model_folders
+from detector.models.registry import active_model, model_folders
 from detector.scoring.media import can_judge
 from detector.storage import ASSETS, sha256_of
 
@@ -40,6 +40,7 @@ EXAMPLES = {
 class InspectTab:
     def __init__(self, app: gr.Blocks, tab: gr.Tab) -> None:
         self.page = page = Layout()
+        self.warning = html(elem_id="warning")
         with gr.Row():
             with gr.Column(scale=1, min_width=300):
                 # The only input component that hands over the upload's bytes as they are.
@@ -62,7 +63,8 @@ class InspectTab:
         self.opinions = html(elem_id="opinions")
         page.add_detail()
         self.evidence, last_active = Evidence(app, page), gr.State("")
-        outputs = [*page.outputs, self.drop, self.compare, self.opinions, self.flag_row]
+        outputs = [*page.outputs, self.drop, self.compare, self.opinions, self.flag_row, self.warning]
+        on([app.load], self.warn, [], [self.warning])
         on([app.load, tab.select], self.list_models, [last_active, self.model], [self.model, last_active])
         on([self.drop.upload], self.inspect, [self.drop, self.model, page.method], outputs)
         for button, path in examples.items():
@@ -72,6 +74,15 @@ class InspectTab:
         on([flag.click], lambda: gr.update(visible=True), [], [self.flag_row])
         on([send.click, note.submit], self.flag, [note], [self.flag_row, note], "once")
         on([delete.click], self.delete, [gr.Checkbox(visible=False)], outputs, "once", js=CONFIRM_DELETION)
+
+    def warn(self) -> str:
+        """Before anyone has uploaded a file in vain."""
+        try:
+            warming_up().result()
+        except UnseamError as error:
+            warming_up.cache_clear()  # The next visit tries again.
+            return render("problem", message=str(error))
+        return ""
 
     def list_models(self, last_active: str, chosen: str | None) -> tuple[Any, str]:
         """The picker follows a promotion, and otherwise keeps what was chosen."""
@@ -83,22 +94,17 @@ class InspectTab:
         try:
             session = Session(file, model or active_model(), plain_name(file.name), sha256_of(file))
             yield self.evidence.begin(session, request) | self._cleared() | {page.cancel: gr.update(visible=True)}
-            try:
-                session.analysis = stored_analysis(file, session.sha256, session.name, session.model, "app")
-            except StoreError:  # The verdict will say that it could not be saved.
-                session.analysis = None
+            session.analysis = stored_analysis(file, session.sha256, session.name, session.model, "app")
             if session.analysis:
                 yield feeds.verdict_updates(page, session, session.analysis)
             else:
-                job = session.start(
-                    analyze_case, model_worker, path=file, name=session.name, model=session.model, origin="app"
-                )
+                job = session.start(analyze_case, model_worker, model=session.model, origin="app", **session.request)
                 yield from stream(session, [feeds.verdict_feed(page, session, job)])
             if session.analysis and not session.analysis.error and not session.closed:
                 yield {self.compare: gr.update(visible=True)}
             yield from self.evidence.first_evidence(session, method)
         except (UnseamError, OSError) as error:
-            yield {page.card: render("failure", message=str(error)), page.cancel: gr.update(visible=False)}
+            yield {page.card: render("failure", message=sentence_for(error)), page.cancel: gr.update(visible=False)}
 
     def inspect_again(self, model: str, method: Method, request: gr.Request) -> Iterator[Updates]:
         yield {self.compare: gr.skip()}
@@ -111,9 +117,9 @@ class InspectTab:
 
     def compare_models(self, request: gr.Request) -> Iterator[Updates]:
         session, analysis = self.evidence.current(request)
-        cards = {name: find_checkpoint(name).card for name in model_folders()}
+        cards = {checkpoint.name: checkpoint.card for checkpoint in catalogue()[0]}
         jobs = {
-            name: session.start(opinion_of, explaining_worker, path=session.path, name=session.name, model=name)
+            name: session.start(opinion_of, explaining_worker, model=name, **session.request)
             for name, card in cards.items()
             if can_judge(card.signals, analysis.kind or "video")
         }
@@ -148,7 +154,7 @@ class InspectTab:
 
     def _cleared(self) -> Updates:
         hidden = {block: gr.update(visible=False) for block in (self.compare, self.flag_row)}
-        return {self.drop: None, self.opinions: "", **hidden}
+        return {self.drop: None, self.opinions: "", self.warning: "", **hidden}
 
 
 def _outcome(job: Job[Any]) -> Any:

@@ -5,13 +5,12 @@ from collections.abc import Iterator
 import gradio as gr
 
 from dashboard import wording
+from dashboard.catalogue import catalogue
 from dashboard.pages import render, unseen_results
 from dashboard.research import follow
 from dashboard.widgets import Updates, html, on, shown_errors, small_button
 from detector.models.card import ENSEMBLE
-from detector.models.registry import find_checkpoint, model_folders, promote, promotions, undo_promotion
-from trainer.challenger import latest_comparison, learn_from_reviews
-from trainer.ensemble import save_ensemble
+from detector.models.registry import find_checkpoint, promote, promotions, undo_promotion
 
 LEARNING = "Recalibrates the active model on two thirds of the settled reviews, and compares the two on the rest."
 COMBINING = "Averages the models' scores, calibrated on files that none of them was trained on."
@@ -63,8 +62,11 @@ class ModelsTab:
 
     @shown_errors
     def refresh(self) -> Updates:
-        checkpoints, (*earlier, active) = [find_checkpoint(name) for name in model_folders()], promotions()
+        from trainer.challenger import latest_comparison
+
+        (checkpoints, problems), (*earlier, active) = catalogue(), promotions()
         comparison = latest_comparison()
+        results = render("results", results={c.name: unseen_results(c.card) for c in checkpoints})
         return {
             self.active: render(
                 "section",
@@ -77,13 +79,17 @@ class ModelsTab:
             self.challenger: comparison.challenger if comparison else "",
             self.promote: gr.update(visible=bool(comparison and comparison.challenger != active)),
             self.members: gr.update(choices=[c.name for c in checkpoints if c.card.architecture != ENSEMBLE]),
-            self.table: render("results", results={c.name: unseen_results(c.card) for c in checkpoints}),
+            self.table: "".join(render("problem", message=problem) for problem in problems) + results,
         }
 
     def learn(self) -> Iterator[str]:
+        from trainer.challenger import learn_from_reviews
+
         yield from follow(learn_from_reviews, lambda _: "")
 
     def combine(self, name: str, members: list[str]) -> Iterator[str]:
+        from trainer.ensemble import save_ensemble
+
         def saved(folder: str) -> str:
             return render("notice", message=f"Saved. {wording.calibration_text(find_checkpoint(folder).card)}")
 

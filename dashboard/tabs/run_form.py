@@ -1,5 +1,6 @@
 """The left half of the Train tab: a dataset with its audit, a recipe with its settings, and Start."""
 
+import contextlib
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,9 +10,8 @@ import gradio as gr
 
 from dashboard.access import data_roots
 from dashboard.pages import render
-from dashboard.research import audit_dataset, follow
+from dashboard.research import follow
 from dashboard.widgets import html, on, shown_errors
-from trainer.audit import WORRYING_AUC, Audit, audit_text
 from trainer.data.readers.reviews import reviews_path
 from trainer.data.sample import DataError
 from trainer.recipes import RECIPES
@@ -54,19 +54,20 @@ class RunForm:
             on([button.click], start, [self.data, title, *settings.values()], [started, title], "once")
 
     def list_datasets(self) -> Any:
-        used = (run.request.data for run in all_runs())
+        used = []
+        for run in all_runs():
+            with contextlib.suppress(DataError):  # It is explained when that run is chosen.
+                used.append(run.request.data)
         return gr.update(choices=[REVIEWS, *dict.fromkeys(path for path in used if Path(path) != reviews_path())])
 
     def audit(self, data: str | None) -> Iterator[str]:
         if not data:
             yield ""
             return
+        from dashboard.auditing import audit_dataset, audit_html
+
         path, roots = _located(data)
-        yield from follow(audit_dataset, _audit_html, data=path, roots=roots)
-
-
-def _audit_html(audit: Audit) -> str:
-    return render("audit", audit=audit, text=audit_text(audit), worrying_auc=WORRYING_AUC)
+        yield from follow(audit_dataset, audit_html, data=path, roots=roots)
 
 
 def _located(data: str | None) -> tuple[Path, list[Path]]:

@@ -10,12 +10,10 @@ from dashboard.chart_figures import chart_figure, counts_figure
 from dashboard.pages import render, unseen_results
 from dashboard.tabs.run_form import RunForm
 from dashboard.widgets import Updates, html, on, plot, shown_errors, small_button
+from detector.errors import UnseamError
 from detector.models.registry import find_checkpoint, promote, promotions, undo_promotion, user_models
-from trainer.charts import confusion, precision_recall_chart, roc_chart, training_charts
-from trainer.evaluation import by_kind
 from trainer.history import history_of
-from trainer.runs import Run, all_runs
-from trainer.scores import stored_scores
+from trainer.runs import Run, State, all_runs
 
 FIGURES = {
     "loss": ("Loss", "{:.3f}".format),
@@ -46,7 +44,7 @@ class TrainTab:
                 with gr.Row(elem_classes="charts"):
                     self.results = [plot(f"result-{name}") for name in ("roc", "precision", "confusion")]
                 self.log = html()
-        buttons = [self.stop, self.resume, self.use, self.undo]
+        self.buttons = buttons = [self.stop, self.resume, self.use, self.undo]
         inputs, outputs = (
             [self.run, self.shown],
             [self.run, self.shown, self.status, self.log, *buttons, *self.curves, *self.results],
@@ -68,11 +66,24 @@ class TrainTab:
         if not states:
             return {self.status: render("empty", **NO_RUNS)}
         run = Run(name if name in states else next(iter(states)))
-        state, history, promoted = states[run.name], history_of(run.folder), promotions()
+        runs = [(f"{name} ({state.status})", name) for name, state in states.items()]
+        try:
+            updates = self._news_of(run, states[run.name], shown)
+        except UnseamError as error:  # The other runs can still be chosen.
+            updates = {self.shown: {}, self.status: render("problem", message=str(error)), self.log: ""}
+            updates |= {block: gr.update(visible=False) for block in (*self.buttons, *self.curves, *self.results)}
+        updates[self.shown] |= {"runs": runs}
+        if runs != shown.get("runs"):
+            updates[self.run] = gr.update(choices=runs, visible=True, **({} if name in states else {"value": run.name}))
+        return updates
+
+    def _news_of(self, run: Run, state: State, shown: dict[str, Any]) -> Updates:
+        from trainer.charts import training_charts
+
+        history, promoted = history_of(run.folder), promotions()
         is_finished, is_active = state.status == "finished", promoted[-1] == run.name
         card = find_checkpoint(run.name).card if is_finished else None
         now = {
-            "runs": [(f"{name} ({state.status})", name) for name, state in states.items()],
             "status": (run.name, state, len(history), is_active),
             "curves": (run.name, history.count().sum()),
             "results": (run.name, is_finished),
@@ -80,10 +91,6 @@ class TrainTab:
         }
         changed = {part for part in now if now[part] != shown.get(part)}
         updates: Updates = {self.shown: now}
-        if "runs" in changed:
-            updates[self.run] = gr.update(
-                choices=now["runs"], visible=True, **({} if name in states else {"value": run.name})
-            )
         if "status" in changed:
             about = {"request": run.request, "figures": _figures(history, state.is_active), "updates": len(history)}
             results = unseen_results(card) if card else []
@@ -111,6 +118,10 @@ def _figures(history: pd.DataFrame, is_active: bool) -> dict[str, str]:
 
 
 def _result_figures(run: Run) -> list[Any]:
+    from trainer.charts import confusion, precision_recall_chart, roc_chart
+    from trainer.evaluation import by_kind
+    from trainer.scores import stored_scores
+
     test = stored_scores(user_models() / run.name).query("role == 'test'")
     if not (kinds := by_kind(test)):
         return [None] * 3

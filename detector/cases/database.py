@@ -55,7 +55,8 @@ def _transaction(opening: str) -> Iterator[Connection]:
     except IntegrityError:
         raise
     except (DatabaseError, OSError) as error:
-        raise StoreError(f"The cases in {home()} can't be read or saved: {getattr(error, 'orig', error)}.") from error
+        cause = getattr(error, "orig", None) or getattr(error, "strerror", error)
+        raise StoreError(f"The cases in {home()} can't be read or saved: {cause}.") from error
 
 
 @functools.cache

@@ -1,13 +1,16 @@
 """Cases, keyed by file and model, and the media behind them."""
 
+import os
 import re
 import shutil
 import time
+import unicodedata
 from pathlib import Path
+from typing import BinaryIO
 
 from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
 
-from detector.analysis import Analysis
+from detector.analysis import Analysis, Verdict
 from detector.cases.database import cases_folder, erase_deleted_rows, reading, writing
 from detector.cases.records import Case, NoSuchCaseError, Origin
 from detector.cases.tables import cases, files, submissions
@@ -15,6 +18,7 @@ from detector.storage import replacing
 
 NEEDS_REVIEW = ("inconclusive", "likely_fake")
 MAX_NAME_LENGTH = 200
+JOINERS = "\u200c\u200d"  # Invisible, but part of Persian and Indic spelling, and of emoji.
 MAX_ID = 2**63 - 1
 
 
@@ -22,22 +26,29 @@ def media_path(sha256: str) -> Path:
     return cases_folder() / "media" / sha256
 
 
-def keep_media(path: Path, sha256: str) -> None:
+def keep_media(file: BinaryIO, sha256: str) -> None:
+    """It is on disk, as the row that names it will be, and not only in the system's memory."""
     if not media_path(sha256).exists():
-        with replacing(media_path(sha256)) as scratch:
-            shutil.copyfile(path, scratch)
+        with replacing(media_path(sha256)) as scratch, scratch.open("wb") as copy:
+            file.seek(0)
+            shutil.copyfileobj(file, copy)
+            copy.flush()
+            os.fsync(copy.fileno())
 
 
 def plain_name(name: str) -> str:
     """Without a folder, and without what could not be stored or shown."""
-    return (
-        "".join(c if c.isprintable() else "\ufffd" for c in re.split(r"[/\\]", name)[-1][-MAX_NAME_LENGTH:]) or "file"
-    )
+    last = re.split(r"[/\\]", name)[-1][-MAX_NAME_LENGTH:] or "file"
+    return "".join(c if c.isprintable() or c in JOINERS or unicodedata.category(c) == "Zs" else "\ufffd" for c in last)
 
 
 def find_case(sha256: str, model_sha256: str) -> Case | None:
     with reading() as connection:
-        return _case(connection, (cases.c.sha256 == sha256) & (cases.c.model_sha256 == model_sha256))
+        return _case(connection, _is_case(sha256, model_sha256))
+
+
+def _is_case(sha256: str, model_sha256: str) -> ColumnElement[bool]:
+    return (cases.c.sha256 == sha256) & (cases.c.model_sha256 == model_sha256)
 
 
 def get_case(case_id: int) -> Case:
@@ -62,7 +73,10 @@ def _case(connection: Connection, condition: ColumnElement[bool]) -> Case | None
 def save_case(analysis: Analysis, name: str, origin: Origin, took_s: float) -> int:
     """The number of the case, which may exist already. A file that needs review enters the queue."""
     assert analysis.sha256 and analysis.model
-    keep_media(Path(analysis.path), sha256 := analysis.sha256)
+    with open(analysis.path, "rb") as file:
+        keep_media(file, sha256 := analysis.sha256)
+    if unchanged_id := _case_needing_no_write(sha256, analysis.model.sha256, origin, analysis.verdict):
+        return unchanged_id
     now, outcome = time.time(), {"verdict": analysis.verdict, "score": analysis.score}
     with writing() as connection:
         status = connection.scalar(select(files.c.status).where(is_file := files.c.sha256 == sha256))
@@ -82,6 +96,20 @@ def save_case(analysis: Analysis, name: str, origin: Origin, took_s: float) -> i
             connection.execute(update(files).where(is_file).values(case_id=case_id, status=status, **outcome))
     assert case_id is not None
     return case_id
+
+
+def _case_needing_no_write(sha256: str, model_sha256: str, origin: Origin, verdict: Verdict) -> int | None:
+    """Most repeats, which then wait for no writer."""
+    query = (
+        select(cases.c.id, files.c.case_id, files.c.status)
+        .join_from(cases, files)
+        .where(_is_case(sha256, model_sha256))
+    )
+    with reading() as connection:
+        if (row := connection.execute(query).first()) is None:
+            return None
+    is_listed_rightly = row.id == row.case_id and verdict not in NEEDS_REVIEW
+    return row.id if is_listed_rightly or row.status != "unqueued" or origin == "comparison" else None
 
 
 def delete_file(sha256: str) -> None:

@@ -1,17 +1,18 @@
 """Files that wait to be analysed. They are on disk before anyone is told that they were taken."""
 
+import contextlib
+import hashlib
+import io
 import time
 from collections.abc import Collection
-from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO, cast
 
 from sqlalchemy import Connection, Select, case, func, insert, select, update
 
-from detector.cases.database import reading, writing
+from detector.cases.database import StoreError, reading, writing
 from detector.cases.records import CaseError, NoSuchCaseError, Origin, Submission
 from detector.cases.store import MAX_ID, keep_media, media_path, plain_name
 from detector.cases.tables import cases, files, submissions
-from detector.storage import sha256_of
 
 MAX_QUEUED = 2000
 MAX_AWAITED = 16  # Of those, whose senders hold a connection open.
@@ -33,16 +34,18 @@ def _check_room(connection: Connection, is_awaited: bool) -> None:
         raise QueueFullError(f"The queue is full, with {queued:,} files waiting: try again later.")
 
 
-def submit(path: Path, name: str, model: str, origin: Origin, *, is_awaited: bool = False) -> int:
-    keep_media(path, sha256 := sha256_of(path))
+def submit(file: BinaryIO, name: str, model: str, origin: Origin, *, is_awaited: bool = False) -> int:
+    with reading() as connection:  # A refusal should not wait for a large file to be copied.
+        _check_room(connection, is_awaited)
+    keep_media(file, sha256 := hashlib.file_digest(cast(io.BufferedIOBase, file), "sha256").hexdigest())
     row = {"sha256": sha256, "name": plain_name(name), "model": model, "origin": origin, "is_awaited": is_awaited}
     try:
         with writing() as connection:
             _check_room(connection, is_awaited)
-            keep_media(path, sha256)  # Again, since a failed copy of the same file may have taken it away meanwhile.
+            keep_media(file, sha256)  # Again, since a failed copy of the same file may have taken it away meanwhile.
             new = insert(submissions).values(created_at=time.time(), status="queued", **row)
             return connection.execute(new.returning(submissions.c.id)).scalar_one()
-    except QueueFullError:
+    except (QueueFullError, StoreError):
         _drop_if_unused(sha256)
         raise
 
@@ -74,8 +77,9 @@ def drop_stray_media() -> None:
     with reading() as connection:
         known = set(connection.scalars(select(files.c.sha256)))
     for file in media_path("any").parent.glob("*"):
-        if file.name not in known and file.stat().st_mtime < time.time() - STRAY_AFTER_S:
-            _drop_if_unused(file.name)
+        with contextlib.suppress(FileNotFoundError):
+            if file.name not in known and file.stat().st_mtime < time.time() - STRAY_AFTER_S:
+                _drop_if_unused(file.name)
 
 
 def next_submission() -> Submission | None:

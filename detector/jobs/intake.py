@@ -2,14 +2,13 @@
 
 import contextlib
 import threading
-from pathlib import Path
+from typing import BinaryIO
 
 from detector.cases import submissions
 from detector.cases.analysing import analyze_case
-from detector.cases.database import StoreError
 from detector.cases.records import Origin, Submission
 from detector.cases.store import find_case, media_path
-from detector.errors import UnseamError
+from detector.errors import UnseamError, sentence_for
 from detector.jobs.job import CancelledError, CrashError
 from detector.jobs.runner import JobRunner
 from detector.models.registry import active_model, model_folders
@@ -22,10 +21,13 @@ class Intake:
 
     def __init__(self, runner: JobRunner) -> None:
         self._runner, self._has_news, self._closed = runner, threading.Event(), False
+        self.turns = 0  # Grows whenever a file ends or the queue stalls, so that those who wait need not ask the store.
+        self.trouble: str | None = None  # Why the queue has stalled.
         threading.Thread(target=self._serve, daemon=True).start()
 
-    def submit(self, path: Path, name: str, model: str, origin: Origin, *, is_awaited: bool = False) -> int:
-        number = submissions.submit(path, name, model, origin, is_awaited=is_awaited)
+    def submit(self, file: BinaryIO, name: str, model: str, origin: Origin, *, is_awaited: bool = False) -> int:
+        number = submissions.submit(file, name, model, origin, is_awaited=is_awaited)
+        self.trouble = None
         self._has_news.set()
         return number
 
@@ -35,7 +37,7 @@ class Intake:
         self._has_news.set()
 
     def _serve(self) -> None:
-        with contextlib.suppress(StoreError, OSError):
+        with contextlib.suppress(UnseamError, OSError):
             submissions.retry_failed(model_folders(), active_model())
             submissions.drop_stray_media()
         while not self._closed:
@@ -43,12 +45,14 @@ class Intake:
             try:
                 while not self._closed and (submission := submissions.next_submission()):
                     self._analyze(submission)
+                    self.turns, self.trouble = self.turns + 1, None
                 self._has_news.wait()
-            except (UnseamError, OSError):
+            except (UnseamError, OSError) as error:
+                self.turns, self.trouble = self.turns + 1, sentence_for(error)
                 self._has_news.wait(RETRY_S)
 
     def _analyze(self, submission: Submission) -> None:
-        request = submission.model_dump(include={"name", "model", "origin"})
+        request = submission.model_dump(include={"sha256", "name", "model", "origin"})
         with self._runner.running(analyze_case, path=media_path(submission.sha256), **request) as job:
             try:
                 analysis = job.result()

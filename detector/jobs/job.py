@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, Generic, Literal, TypeVar, get_type_hints
 
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, ValidationError
 
 from detector.errors import MediaError, ModelError, UnseamError
 from detector.progress import Progress
@@ -21,6 +21,7 @@ from detector.record import Record
 
 Result = TypeVar("Result")
 POLL_S = 0.02
+UNWRITABLE_STATUS = 74  # A worker exits with it when it can't even record how its job ended.
 
 
 class CancelledError(UnseamError):
@@ -56,6 +57,7 @@ class Job(Generic[Result]):
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.unrecorded_end: State | None = None  # Set when the disk would not take it.
+        self._is_discarded = False
         self._states = folder / "states.jsonl"  # Appended to, since Windows can't replace a file that is being read.
 
     @classmethod
@@ -74,10 +76,14 @@ class Job(Generic[Result]):
         try:
             with self._states.open("rb") as file:
                 file.seek(max(0, file.seek(0, os.SEEK_END) - 16_384))
-                state = State.model_validate_json(file.read().split(b"\n")[-2])
+                lines = file.read().splitlines()
         except FileNotFoundError:  # Discarded.
             return CANCELLED
-        return CANCELLED if state.status == "queued" and self.cancelled else state
+        for line in reversed(lines):
+            with contextlib.suppress(ValidationError):  # Half written, as yet or for good.
+                state = State.model_validate_json(line)
+                return CANCELLED if state.status == "queued" and self.cancelled else state
+        return CANCELLED
 
     def watch(self, heartbeat_s: float = 1.0) -> Iterator[State]:
         """Each new state until the job ends. An unchanged one repeats, so that the caller gets chances to stop."""
@@ -101,18 +107,17 @@ class Job(Generic[Result]):
         return _adapter(self._request()[0], "return").validate_python(value)
 
     def cancel(self) -> None:
-        with contextlib.suppress(FileNotFoundError):
+        with contextlib.suppress(OSError):
             (self.folder / "cancel").touch()
 
     def discard(self) -> None:
         """Nobody will read the result: cancel the job, and delete its folder once the worker is out of it."""
-        with contextlib.suppress(FileNotFoundError):
-            (self.folder / "discard").touch()
+        self._is_discarded = True
         self.cancel()
         self.tidy()
 
     def tidy(self) -> None:
-        if (self.folder / "discard").exists() and self.state().finished:
+        if self._is_discarded and self.state().finished:
             self.delete()
 
     @property
@@ -120,15 +125,16 @@ class Job(Generic[Result]):
         return (self.folder / "cancel").exists() or not self.folder.exists()
 
     @property
-    def quiet_for_s(self) -> float:
-        return time.time() - self._states.stat().st_mtime
+    def reported_bytes(self) -> int:
+        """Grows with every report, even of an unchanged state."""
+        return self._states.stat().st_size
 
     def delete(self) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)
 
     def report(self, state: State) -> None:
         with contextlib.suppress(FileNotFoundError), self._states.open("ab") as file:
-            file.write(state.model_dump_json().encode() + b"\n")
+            file.write(b"\n" + state.model_dump_json().encode())
 
     def fail(self, error: UnseamError) -> None:
         self.report(State(status="failed", error_type=type(error).__name__, error=str(error)[:2000]))

@@ -13,12 +13,13 @@ from pathlib import Path
 from typing import Any
 
 from detector.errors import UnseamError
-from detector.jobs.job import POLL_S, CancelledError, CrashError, Job, Result, State
+from detector.jobs.job import POLL_S, UNWRITABLE_STATUS, CancelledError, CrashError, Job, Result, State
+from detector.jobs.scratch import scratch_folder, scratch_folders
 from detector.storage import cache, home
 
 CANCEL_GRACE_S = 3.0  # A job that stops by itself in this time leaves its worker's models loaded.
 STALL_S = 300.0  # Without a word of progress. Long enough to hash or copy the largest file on a slow disk.
-KEEP_ABANDONED_S = 24 * 3600
+NO_SCRATCH = "Unseam can't write its temporary files: free some disk space, or set TMPDIR to another folder."
 
 
 def start_module(module: str, *arguments: str, **options: Any) -> subprocess.Popen[str]:
@@ -30,7 +31,7 @@ def start_module(module: str, *arguments: str, **options: Any) -> subprocess.Pop
 
 def delete_jobs_naming(text: str) -> None:
     """Those of any process, living or dead, whose arguments or result hold it."""
-    for file in (home() / "jobs").glob("*/re*.json"):
+    for file in (file for folder in scratch_folders() for file in folder.glob("jobs/*/re*.json")):
         with contextlib.suppress(OSError):
             if text.encode() in file.read_bytes():
                 Job(file.parent).delete()
@@ -42,7 +43,6 @@ class JobRunner:
     def __init__(self, stall_s: float = STALL_S) -> None:
         self._stall_s = stall_s
         self._closed = False
-        self._root = home() / "jobs"
         self._queue: queue.SimpleQueue[Job[Any] | None] = queue.SimpleQueue()
         self._process: subprocess.Popen[str] | None = None
         self._thread = threading.Thread(target=self._serve, daemon=True)
@@ -50,9 +50,9 @@ class JobRunner:
 
     def submit(self, function: Callable[..., Result], /, **arguments: Any) -> Job[Result]:
         try:
-            job = Job.create(self._root, function, arguments)
+            job = Job.create(scratch_folder() / "jobs", function, arguments)
         except OSError as error:
-            raise UnseamError(f"Unseam can't write to {self._root} ({error.strerror}): set UNSEAM_HOME.") from error
+            raise UnseamError(NO_SCRATCH) from error
         self._queue.put(job)
         return job
 
@@ -72,17 +72,14 @@ class JobRunner:
         self._thread.join()
 
     def _serve(self) -> None:
-        self._delete_abandoned_jobs()
         while job := self._queue.get():
             try:
                 self._run(job)
-                job.tidy()
             except FileNotFoundError:  # The caller may delete a job the moment it ends.
                 pass
-            except OSError as error:
-                job.unrecorded_end = State(
-                    status="failed", error=f"Unseam can't write to {self._root}: {error.strerror}."
-                )
+            except OSError:
+                job.unrecorded_end = State(status="failed", error=NO_SCRATCH)
+            job.tidy()
         self._stop_worker()
 
     def _run(self, job: Job[Any]) -> None:
@@ -92,16 +89,22 @@ class JobRunner:
         process = self._worker()
         with contextlib.suppress(OSError, ValueError):  # If it has just died, that is noticed below.
             print(json.dumps(str(job.folder)), file=process.stdin, flush=True)
-        cancel_deadline = time.monotonic() + CANCEL_GRACE_S
+        # By the monotonic clock, so that a laptop's sleep is no stall.
+        wanted_at, heard_at, heard_bytes = time.monotonic(), time.monotonic(), 0
         while not job.state().finished:
             failure: UnseamError | None = None
+            now = time.monotonic()
             if not job.cancelled:
-                cancel_deadline = time.monotonic() + CANCEL_GRACE_S
-            if process.poll() is not None:
+                wanted_at = now
+            if (reported_bytes := job.reported_bytes) != heard_bytes:
+                heard_at, heard_bytes = now, reported_bytes
+            if process.poll() == UNWRITABLE_STATUS:
+                failure = UnseamError(NO_SCRATCH)
+            elif process.returncode is not None:
                 failure = CrashError("The analysis crashed: the file may be damaged, or memory may have run out.")
-            elif time.monotonic() > cancel_deadline:
+            elif now - wanted_at > CANCEL_GRACE_S:
                 failure = CancelledError("Cancelled.")
-            elif job.quiet_for_s > self._stall_s:
+            elif now - heard_at > self._stall_s:
                 failure = CrashError("The analysis stopped making progress: the file may be damaged.")
             if failure:
                 self._stop_worker()
@@ -112,7 +115,7 @@ class JobRunner:
     def _worker(self) -> subprocess.Popen[str]:
         if self._process is None or self._process.poll() is not None:
             self._stop_worker()
-            self._process = start_module("detector.jobs.worker", stdin=subprocess.PIPE, stdout=2)
+            self._process = start_module("detector.jobs.worker", str(os.getpid()), stdin=subprocess.PIPE, stdout=2)
         return self._process
 
     def _stop_worker(self) -> None:
@@ -120,10 +123,3 @@ class JobRunner:
         if process:
             with contextlib.suppress(OSError), process:
                 process.kill()
-
-    def _delete_abandoned_jobs(self) -> None:
-        for states in self._root.glob("*/states.jsonl"):
-            job: Job[Any] = Job(states.parent)
-            with contextlib.suppress(OSError):
-                if job.quiet_for_s > KEEP_ABANDONED_S:
-                    job.delete()

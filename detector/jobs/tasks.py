@@ -16,15 +16,10 @@ def analyze_file(path: str, model: str, evidence: bool, progress: Progress) -> A
 
 def analyze_and_save(path: str, model: str, evidence: bool, progress: Progress) -> Analysis:
     from detector.cases.analysing import analyze_case
+    from detector.pipeline import with_evidence
 
-    analysis = analyze_case(Path(path), path, model, "scan", progress).model_copy(update={"path": path})
+    analysis = analyze_case(Path(path), None, path, model, "scan", progress).model_copy(update={"path": path})
     return with_evidence(analysis, progress) if evidence and not analysis.error else analysis
-
-
-def with_evidence(analysis: Analysis, progress: Progress) -> Analysis:
-    from detector import pipeline
-
-    return pipeline.with_evidence(analysis, progress)
 
 
 def warm_up(model: str, progress: Progress) -> None:

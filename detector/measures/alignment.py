@@ -2,7 +2,7 @@
 
 import cv2
 import numpy as np
-from scipy import signal
+import scipy
 
 from detector.arrays import Floats, Pixels
 
@@ -15,11 +15,11 @@ def best_offset(first: Floats, second: Floats, rate_hz: float) -> tuple[float, f
     first, second = (np.diff(series, axis=0, prepend=series[:1]) for series in (first, second))
     # Each instant counts alike, or one cut would outweigh all the rest.
     first, second = (steps / (np.linalg.norm(steps, axis=1, keepdims=True) + 1e-3) for steps in (first, second))
-    products = sum(signal.correlate(b, a, method="fft") for a, b in zip(first.T, second.T, strict=True))
-    overlaps = signal.correlate(np.ones(len(second)), np.ones(len(first)), method="fft").round()
+    products = sum(scipy.signal.correlate(b, a, method="fft") for a, b in zip(first.T, second.T, strict=True))
+    overlaps = scipy.signal.correlate(np.ones(len(second)), np.ones(len(first)), method="fft").round()
     matches = np.where(overlaps >= MIN_OVERLAP_SHARE * overlaps.max(), products / np.maximum(overlaps, 1), 0)
     best = int((matches * np.sqrt(overlaps)).argmax())
-    return float(signal.correlation_lags(len(second), len(first))[best] / rate_hz), float(matches[best])
+    return float(scipy.signal.correlation_lags(len(second), len(first))[best] / rate_hz), float(matches[best])
 
 
 def placement_of(moving: Pixels, fixed: Pixels) -> Floats | None:

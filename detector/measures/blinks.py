@@ -1,7 +1,7 @@
 """Blinks: brief dips in how open the eyes are."""
 
 import numpy as np
-from scipy import signal
+import scipy
 
 from detector.analysis import Analysis
 from detector.measures.face_series import FaceSeries, face_series
@@ -40,7 +40,7 @@ def blinks_of(series: FaceSeries) -> Blinks:
     for run in runs:
         openness = series.openness[run]
         # A dip is measured against its own shoulders, since how open is open differs by person and by gaze.
-        dips, shape = signal.find_peaks(
+        dips, shape = scipy.signal.find_peaks(
             -np.log(np.maximum(openness, 0.02)),
             prominence=-np.log(CLOSED_SHARE),
             width=(None, MAX_BLINK_S * rate_hz),

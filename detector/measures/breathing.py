@@ -5,7 +5,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from scipy import signal
+import scipy
 
 from detector.analysis import Analysis, Track
 from detector.arrays import Floats, Pixels
@@ -90,8 +90,8 @@ def _breathing(track: int, stretch: list[tuple[float, float]]) -> Breathing:
         return Breathing(track=track, reason=f"the chest is never in view for {MIN_DURATION_S:g} s without a break")
     frame_times_s, rises = np.array(stretch).T
     times_s = np.arange(frame_times_s[0], frame_times_s[-1], 1 / RATE_HZ)
-    band = signal.butter(2, (0.7 * BAND_HZ[0], 1.4 * BAND_HZ[1]), "bandpass", fs=RATE_HZ, output="sos")
-    wave = signal.sosfiltfilt(band, signal.detrend(np.interp(times_s, frame_times_s, rises.cumsum())))
+    band = scipy.signal.butter(2, (0.7 * BAND_HZ[0], 1.4 * BAND_HZ[1]), "bandpass", fs=RATE_HZ, output="sos")
+    wave = scipy.signal.sosfiltfilt(band, scipy.signal.detrend(np.interp(times_s, frame_times_s, rises.cumsum())))
     if wave.std() < MIN_SWING:
         return Breathing(track=track, reason="the chest does not visibly move")
     per_minute = _clear_rate(wave)
@@ -101,7 +101,7 @@ def _breathing(track: int, stretch: list[tuple[float, float]]) -> Breathing:
 
 def _clear_rate(wave: Floats) -> float | None:
     length = min(len(wave), round(30 * RATE_HZ))
-    frequencies, power = signal.welch(wave, RATE_HZ, ("tukey", 0.5), length, nfft=2048)
+    frequencies, power = scipy.signal.welch(wave, RATE_HZ, ("tukey", 0.5), length, nfft=2048)
     peak_hz = float(frequencies[power.argmax()])
     share = power[np.abs(frequencies - peak_hz) <= 0.7 * RATE_HZ / length + 0.01].sum() / power.sum()
     has_enough_breaths = peak_hz * len(wave) / RATE_HZ >= 2.5  # Any sway looks periodic over a cycle or two.

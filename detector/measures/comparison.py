@@ -7,7 +7,7 @@ from typing import Any
 
 import cv2
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from detector.analysis import Analysis
 from detector.arrays import Floats, Pixels
@@ -163,7 +163,7 @@ def _with_sound(comparison: Comparison, suspect: Floats, original: Floats, offse
     if len(frames) == 0:
         return comparison
     first, second = (levels - np.median(levels, axis=0) for levels in (suspect[frames], original[frames + shift]))
-    decibels = ndimage.uniform_filter1d(np.abs(first - second).mean(1), round(0.3 * LEVELS_RATE_HZ))[::5]
+    decibels = scipy.ndimage.uniform_filter1d(np.abs(first - second).mean(1), round(0.3 * LEVELS_RATE_HZ))[::5]
     times_s = frames[::5] / LEVELS_RATE_HZ
     spans_s = spans_of(times_s[decibels > DIFFERS_DB], 5 / LEVELS_RATE_HZ)
     return comparison.model_copy(update={"sound": trace_of([(times_s, decibels)]), "sound_spans_s": spans_s})

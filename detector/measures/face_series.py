@@ -16,7 +16,9 @@ from detector.faces.eyes import eye_openness
 from detector.faces.following import follow
 from detector.faces.mesh import OUTLINE, Face
 from detector.measures.trace import Trace, trace_of
+from detector.media.video import Frame
 from detector.progress import Progress, silent
+from detector.runtime import in_background
 
 SKIN_REGIONS = {
     "forehead": (67, 109, 10, 338, 297, 299, 337, 9, 108, 69),
@@ -84,14 +86,20 @@ def face_series(analysis: Analysis, progress: Progress = silent) -> list[FaceSer
 
 def read_face_series(path: Path, tracks: list[Track], duration_s: float, progress: Progress) -> list[FaceSeries]:
     rows, last_s = defaultdict(list), -np.inf
-    for frame, pixels, faces in follow(path, tracks, duration_s) if tracks else ():
+    # The eyes of one frame are read while the meshes of the next are fitted.
+    for frame, features in in_background(_features_by_track, follow(path, tracks, duration_s) if tracks else (), 1):
         progress("Following faces frame by frame", min(1.0, frame.time_s / (duration_s or 1)))
         if frame.time_s <= last_s:  # Repeated or reordered timestamps.
             continue
         last_s = frame.time_s
-        for number, face in faces.items():
-            rows[number].append((frame.time_s, frame.is_key, *frame_features(pixels, face)))
+        for number, row in features.items():
+            rows[number].append((frame.time_s, frame.is_key, *row))
     return [series_of(track.id, rows[track.id]) for track in tracks]
+
+
+def _features_by_track(followed: tuple[Frame, Pixels, dict[int, Face]]) -> tuple[Frame, dict[int, tuple[Any, ...]]]:
+    frame, pixels, faces = followed
+    return frame, {number: frame_features(pixels, face) for number, face in faces.items()}
 
 
 def series_of(track: int, rows: Sequence[tuple[Any, ...]]) -> FaceSeries:

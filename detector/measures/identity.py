@@ -1,7 +1,7 @@
 """How far a face's looks drift along its track. This compares aligned thumbnails: it is no face recognition."""
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from detector.analysis import Analysis
 from detector.measures.face_series import FaceSeries, face_series
@@ -35,12 +35,14 @@ def identity_drift_of(series: FaceSeries) -> IdentityDrift:
     if comparable.mean() < 0.25:
         return IdentityDrift(track=series.track, reason="the head never holds one pose")
     portraits = series.portraits[comparable].astype(np.float32)
-    features = (portraits - ndimage.gaussian_filter(portraits, (0, 3, 3))).reshape(len(portraits), -1)  # Less lighting.
+    features = (portraits - scipy.ndimage.gaussian_filter(portraits, (0, 3, 3))).reshape(
+        len(portraits), -1
+    )  # Less lighting.
     features /= np.linalg.norm(features, axis=1, keepdims=True) + 1e-6
     usual = np.median(features, axis=0)
     drift = np.full(len(comparable), np.nan)
     distances = 1 - features @ usual / (np.linalg.norm(usual) + 1e-6)
-    drift[comparable] = ndimage.median_filter(distances, max(1, round(SMOOTHING_S * series.frame_rate_hz)))
+    drift[comparable] = scipy.ndimage.median_filter(distances, max(1, round(SMOOTHING_S * series.frame_rate_hz)))
     return IdentityDrift(
         track=series.track,
         largest=round(float(np.nanmax(drift)), 2),

@@ -1,7 +1,7 @@
 """How much the rigid landmarks tremble from one frame to the next, beyond any smooth movement."""
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from detector.analysis import Analysis
 from detector.measures.face_series import FaceSeries, face_series
@@ -46,5 +46,7 @@ def jitter_of(series: FaceSeries) -> Jitter:
     return Jitter(
         track=series.track,
         percent_of_face=round(float(np.sqrt(np.concatenate([variance for _, variance in stretches]).mean())), 3),
-        trace=trace_of((t, np.sqrt(np.abs(ndimage.uniform_filter1d(variance, window)))) for t, variance in stretches),
+        trace=trace_of(
+            (t, np.sqrt(np.abs(scipy.ndimage.uniform_filter1d(variance, window)))) for t, variance in stretches
+        ),
     )

@@ -1,5 +1,8 @@
 """The one picture that the pixel measurements read, and how their maps are drawn."""
 
+import functools
+from pathlib import Path
+
 import cv2
 import numpy as np
 
@@ -7,6 +10,7 @@ from detector.analysis import Analysis
 from detector.arrays import Floats, Pixels
 from detector.media.embedding import data_uri, fit_within
 from detector.media.still import picture_at
+from detector.media.video import frame_at
 
 MAP_PX = 900
 
@@ -14,7 +18,15 @@ MAP_PX = 900
 def key_picture(analysis: Analysis) -> tuple[float, Pixels]:
     """A still itself, or a video's most suspicious frame, with its time."""
     time_s, _ = analysis.most_suspicious_moment()
-    return round(time_s, 2), picture_at(analysis, time_s)
+    is_known_video = analysis.kind == "video" and analysis.sha256
+    pixels = _frame(analysis.path, analysis.sha256, time_s) if is_known_video else picture_at(analysis, time_s)
+    return round(time_s, 2), pixels
+
+
+@functools.lru_cache(1)
+def _frame(path: str, sha256: str, time_s: float) -> Pixels:
+    """Kept for the next measurement, since reaching it may mean decoding seconds of video."""
+    return frame_at(Path(path), time_s).pixels()
 
 
 def shaded(values: Floats) -> str:

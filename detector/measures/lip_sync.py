@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from detector.analysis import Analysis
 from detector.arrays import Floats
@@ -92,7 +92,7 @@ def mouth_and_loudness(series: FaceSeries, run: slice, levels: Floats) -> tuple[
 
 
 def _syllables(values: Floats) -> Floats:
-    fine, coarse = (ndimage.gaussian_filter1d(values, width_s * LEVELS_RATE_HZ) for width_s in SYLLABLE_BAND_S)
+    fine, coarse = (scipy.ndimage.gaussian_filter1d(values, width_s * LEVELS_RATE_HZ) for width_s in SYLLABLE_BAND_S)
     return (fine - coarse).astype(np.float32)
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from detector.analysis import Analysis, Track
 from detector.arrays import Floats, Pixels
@@ -143,7 +143,7 @@ def _shake(table: Floats) -> Floats:
     _, elapsed_s, _, right, down, _ = table
     steps = np.array([right, down])
     # Smoothing the speed and not the position, so that a steady pan leaves nothing at the ends.
-    smooth = ndimage.gaussian_filter1d(steps / elapsed_s, SHAKE_SMOOTHING_S / np.median(elapsed_s)) * elapsed_s
+    smooth = scipy.ndimage.gaussian_filter1d(steps / elapsed_s, SHAKE_SMOOTHING_S / np.median(elapsed_s)) * elapsed_s
     path = (steps - smooth).cumsum(1)
     return np.linalg.norm(path - np.median(path, axis=1, keepdims=True), axis=0)
 

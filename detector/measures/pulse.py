@@ -3,7 +3,7 @@
 from typing import Literal
 
 import numpy as np
-from scipy import signal
+import scipy
 
 from detector.analysis import Analysis
 from detector.arrays import Floats
@@ -94,7 +94,7 @@ def _band_spectrum(waves: list[Floats]) -> tuple[Floats, Floats]:
     frequencies, total = np.fft.rfftfreq(FFT_SIZE, 1 / RATE_HZ), np.zeros(FFT_SIZE // 2 + 1)
     for wave in waves:
         length = min(len(wave), round(SEGMENT_S * RATE_HZ))
-        total += len(wave) * signal.welch(wave, RATE_HZ, ("tukey", 0.5), length, 3 * length // 4, FFT_SIZE)[1]
+        total += len(wave) * scipy.signal.welch(wave, RATE_HZ, ("tukey", 0.5), length, 3 * length // 4, FFT_SIZE)[1]
     inside = (frequencies >= BAND_HZ[0]) & (frequencies <= BAND_HZ[1])
     return frequencies[inside], (total * frequencies)[inside]
 

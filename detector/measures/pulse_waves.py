@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy import ndimage, signal
+import scipy
 
 from detector.arrays import Floats
 from detector.measures.face_series import FaceSeries
@@ -25,7 +25,7 @@ def pos_waves(series: FaceSeries, run: slice) -> tuple[Floats, Floats]:
     times_s, colours = _relative_changes(series, run, series.skin)
     red, green, blue = colours.T
     first, second = green - blue, green + blue - 2 * red
-    first_power, second_power = (np.abs(ndimage.uniform_filter1d(axis**2, WINDOW)) for axis in (first, second))
+    first_power, second_power = (np.abs(scipy.ndimage.uniform_filter1d(axis**2, WINDOW)) for axis in (first, second))
     return times_s, first + np.sqrt(first_power / (second_power + 1e-14)) * second
 
 
@@ -41,14 +41,16 @@ def follows_light_or_movement(series: FaceSeries, run: slice, wave: Floats) -> b
     places = series.points[run][:, [27, 30, 8, 48, 54]].reshape(-1, 15) / np.median(series.side_px)
     movements = _band_passed(_resampled(series, run, places)[1]).T
     causes = [(light, MIN_LIGHT_SHARE * wave.std()), *((movement, MIN_MOVEMENT) for movement in movements)]
-    analytic = signal.hilbert(wave)  # So that a cause counts in any phase.
+    analytic = scipy.signal.hilbert(wave)  # So that a cause counts in any phase.
     swings = [(np.abs(np.mean(cause * analytic)) / wave.std(), cause.std(), least) for cause, least in causes]
     return any(in_rhythm > max(least, MIN_CORRELATION * whole) for in_rhythm, whole, least in swings)
 
 
 def _relative_changes(series: FaceSeries, run: slice, colours: Floats) -> tuple[Floats, Floats]:
     times_s, even = _resampled(series, run, _without_key_frame_jumps(colours[run], series.is_key_frame[run]))
-    return times_s, _band_passed((even + 1) / np.maximum(ndimage.uniform_filter1d(even, WINDOW, axis=0) + 1, 1) - 1)
+    return times_s, _band_passed(
+        (even + 1) / np.maximum(scipy.ndimage.uniform_filter1d(even, WINDOW, axis=0) + 1, 1) - 1
+    )
 
 
 def _resampled(series: FaceSeries, run: slice, values: Floats) -> tuple[Floats, Floats]:
@@ -58,13 +60,13 @@ def _resampled(series: FaceSeries, run: slice, values: Floats) -> tuple[Floats, 
 
 
 def _band_passed(values: Floats) -> Floats:
-    band = signal.butter(3, (0.85 * BAND_HZ[0], 1.15 * BAND_HZ[1]), "bandpass", fs=RATE_HZ, output="sos")
-    return signal.sosfiltfilt(band, values, axis=0)
+    band = scipy.signal.butter(3, (0.85 * BAND_HZ[0], 1.15 * BAND_HZ[1]), "bandpass", fs=RATE_HZ, output="sos")
+    return scipy.signal.sosfiltfilt(band, values, axis=0)
 
 
 def _without_key_frame_jumps(colours: Floats, is_key_frame: Floats) -> Floats:
     """A codec resets its errors at each key frame, often once a second, which would read as 60 beats a minute."""
     steps, at_key = np.diff(colours, axis=0, prepend=colours[:1]), is_key_frame.astype(bool)
     if at_key.mean() < 0.2:  # Otherwise key frames come faster than any pulse.
-        steps[at_key] = ndimage.median_filter(steps, 5, mode="nearest", axes=0)[at_key]
+        steps[at_key] = scipy.ndimage.median_filter(steps, 5, mode="nearest", axes=0)[at_key]
     return colours[0] + steps.cumsum(0)

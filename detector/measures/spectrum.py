@@ -2,7 +2,7 @@
 
 import cv2
 import numpy as np
-from scipy import fft, ndimage
+import scipy
 
 from detector.analysis import Analysis
 from detector.arrays import Floats, Pixels
@@ -30,14 +30,14 @@ def measure_spectrum(analysis: Analysis, progress: Progress = silent) -> Spectru
         return Spectrum(time_s=time_s, reason=f"the picture is smaller than {TILE_PX} pixels")
     decibels = spectrum_of(pixels)
     # Against neighbours along each axis, since the straight edges of any picture draw ridges on the axes.
-    around = np.maximum(*(ndimage.median_filter(decibels, size, mode="wrap") for size in ((1, 11), (11, 1))))
+    around = np.maximum(*(scipy.ndimage.median_filter(decibels, size, mode="wrap") for size in ((1, 11), (11, 1))))
     heights = decibels - around
     peaks = {
         period: round(float(max(heights[0, step], heights[step, 0], heights[step, step])), 1)
         for period, step in ((period, TILE_PX // period) for period in PERIODS_PX)
     }
     low, high = np.percentile(decibels, [1, 99.5])
-    shown = (fft.fftshift(decibels) - low) / max(high - low, 1)
+    shown = (scipy.fft.fftshift(decibels) - low) / max(high - low, 1)
     return Spectrum(
         time_s=time_s,
         peaks_db=peaks,
@@ -52,5 +52,5 @@ def spectrum_of(pixels: Pixels) -> Floats:
     rows, columns = (max(TILE_PX // 2, (length - TILE_PX) // MAX_TILES_ACROSS) for length in grey.shape)
     tiles = np.lib.stride_tricks.sliding_window_view(grey, (TILE_PX, TILE_PX))[::rows, ::columns].astype(np.float32)
     window = np.outer(*[np.hanning(TILE_PX)] * 2).astype(np.float32)
-    power = np.abs(fft.fft2((tiles - tiles.mean((2, 3), keepdims=True)) * window)) ** 2
+    power = np.abs(scipy.fft.fft2((tiles - tiles.mean((2, 3), keepdims=True)) * window)) ** 2
     return 10 * np.log10(power.mean((0, 1)) + 1)

@@ -1,7 +1,10 @@
 """The `evidence` of a record: each measurement's findings, without its curves and pictures."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
+
+import scipy.signal  # noqa: F401  Loaded now, or the two threads below would race to import it.
 
 from detector.analysis import Analysis
 from detector.measures import needs
@@ -46,14 +49,24 @@ PER_FILE: dict[str, tuple[needs.Obstacle, Callable[[Analysis, Progress], Record]
 
 
 def summarise_evidence(analysis: Analysis, progress: Progress) -> dict[str, Any]:
-    evidence: dict[str, Any] = {
+    with ThreadPoolExecutor(1) as beside:
+        of_file = beside.submit(_of_file, analysis, progress)
+        evidence = _of_people(analysis, progress) | of_file.result()
+    return evidence | {"provenance": analysis.provenance and analysis.provenance.model_dump()}
+
+
+def _of_people(analysis: Analysis, progress: Progress) -> dict[str, Any]:
+    return {
         name: [] if needs.face_video(analysis) else [_findings(person) for person in measure(analysis, progress)]
         for name, measure in PER_PERSON.items()
     }
-    for name, (obstacle, measure) in PER_FILE.items():
-        reason = obstacle(analysis)
-        evidence[name] = {"reason": reason} if reason else _findings(measure(analysis, progress))
-    return evidence | {"provenance": analysis.provenance and analysis.provenance.model_dump()}
+
+
+def _of_file(analysis: Analysis, progress: Progress) -> dict[str, Any]:
+    return {
+        name: {"reason": reason} if (reason := obstacle(analysis)) else _findings(measure(analysis, progress))
+        for name, (obstacle, measure) in PER_FILE.items()
+    }
 
 
 def _findings(measured: Record) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import numpy as np
-from scipy import signal
+import scipy
 
 from detector.analysis import Analysis
 from detector.arrays import Floats
@@ -132,7 +132,7 @@ def _formants(samples: Floats, frames: Floats) -> list[Floats]:
     """The first three resonances in each of these frames that has three."""
     import librosa
 
-    emphasised = signal.lfilter([1, -0.97], [1], signal.resample_poly(samples, FORMANT_RATE, SAMPLE_RATE))
+    emphasised = scipy.signal.lfilter([1, -0.97], [1], scipy.signal.resample_poly(samples, FORMANT_RATE, SAMPLE_RATE))
     length, found = FORMANT_RATE * 30 // 1000, []
     padded = np.pad(emphasised, (length // 2, length))
     for start in frames * HOP * FORMANT_RATE // SAMPLE_RATE:
@@ -150,7 +150,7 @@ def _formants(samples: Floats, frames: Floats) -> list[Floats]:
 def _long_term_spectrum(path: Path) -> tuple[Floats, Floats]:
     """Of the whole track at a wide rate, since the model's 16 kHz copy ends at 8 kHz."""
     total, pending = np.zeros(FRAME // 2 + 1), np.zeros(0, np.float32)
-    window = signal.windows.blackmanharris(FRAME)
+    window = scipy.signal.windows.blackmanharris(FRAME)
     for chunk in stream_sound(path, WIDE_RATE):
         pending = np.concatenate([pending, np.nan_to_num(chunk)])
         whole = len(pending) // FRAME * FRAME
