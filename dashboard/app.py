@@ -88,6 +88,8 @@ def launch(app: gr.Blocks, host: str = LOOPBACK, port: int | None = None) -> Non
         enable_monitoring=False,
         ssr_mode=False,
         prevent_thread_lock=True,
+        quiet=True,  # Gradio would suggest a public link.
     )
+    print(f"Unseam is running at {app.local_url} until you press Ctrl+C.", flush=True)
     intake()  # Only now, since opening the store would delay the page.
     app.block_thread()

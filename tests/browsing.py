@@ -57,8 +57,9 @@ def choose(page, label, option):
 
 @contextlib.contextmanager
 def chromium(*flags):
+    environment = {name: value for name, value in os.environ.items() if name != "TMPDIR"}  # Too long for its socket.
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=[*QUIET, *flags])
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=[*QUIET, *flags], env=environment)
 
 
 def upload(page, path):

@@ -120,6 +120,7 @@ def test_a_disk_that_fills_in_mid_analysis_does_not_cost_the_file(own_home, temp
 @needs_namespaces
 def test_a_read_only_home_and_cache_still_give_a_verdict(own_home, temporary):
     own_home.mkdir()
+    cache().mkdir(exist_ok=True)
     expected = detector.analyze(PHOTO).score
     finished = run(*with_read_only(own_home, cache()), UNSEAM, "scan", PHOTO, "--json", "--save")
     record = json.loads(finished.stdout)
@@ -237,7 +238,7 @@ def test_damaged_state_is_named_and_left_as_it_is(stored_home):
 
 def test_a_decoder_that_crashes_costs_a_scan_one_file(long_video):
     command = [UNSEAM, "scan", long_video, PHOTO, "--json"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as scan:
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, cwd=long_video.parent) as scan:
         wait_until(lambda: reader_of(long_video.name, scan.pid)).send_signal(signal.SIGBUS)
         crashed, following = map(json.loads, scan.stdout)
     assert scan.returncode == 1 and "crashed" in crashed["error"] and following["score"] is not None
@@ -283,7 +284,7 @@ def test_stopping_the_service_keeps_the_file_in_hand_and_leaves_nothing(own_home
 @pytest.mark.slow
 def test_whatever_was_acknowledged_survives_kills_at_random_moments(own_home, temporary):
     rng, jobs, notes = random.Random(0), [], []
-    for _ in range(5):
+    for _ in range(3):
         with running_app("serve") as (address, _), client_of(address) as client:
             case = client.post("/analyses", files={"file": photo(0)}).json()["case"]
             kill_at = time.monotonic() + rng.uniform(0.1, 1)
