@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers, MutableHeaders
-from starlette.responses import JSONResponse, Response
+from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from dashboard.access import accounts, is_loopback, is_right_password, names_this_computer
@@ -16,6 +16,7 @@ from detector.media.limits import MAX_BYTES
 # Gradio calls the first on itself as it starts. Neither tells anything.
 OPEN_PATHS = ("/gradio_api/startup-events", "/v1/health")
 FORM_OVERHEAD_BYTES = 2**20
+NO_ROOM = "The disk that holds Unseam's temporary files has no room for this file."
 
 
 class Guard:
@@ -53,7 +54,8 @@ class Guard:
         if scope["path"].startswith("/v1/") and size_bytes > MAX_BYTES + FORM_OVERHEAD_BYTES:
             return JSONResponse({"detail": f"The file is larger than the limit of {MAX_BYTES // 2**30} GB."}, 413)
         if is_upload and not await run_in_threadpool(has_room_for, size_bytes):
-            return JSONResponse({"detail": "The disk that holds Unseam's temporary files has no room for this."}, 507)
+            is_api = scope["path"].startswith("/v1/")  # The page shows the answer as it is.
+            return JSONResponse({"detail": NO_ROOM}, 507) if is_api else PlainTextResponse(NO_ROOM, 507)
         return None
 
 

@@ -1,16 +1,17 @@
 """The one path from a file to its Analysis."""
 
+import math
 import os
 from pathlib import Path
 
 from detector.analysis import Analysis, unreadable
-from detector.errors import MediaError
+from detector.errors import MediaError, ModelError
 from detector.measures.provenance import read_provenance
 from detector.media.probe import probe
 from detector.models.model import load_model
 from detector.progress import Progress, silent
 from detector.scoring.judging import judge
-from detector.storage import sha256_of
+from detector.storage import cache, sha256_of
 
 
 def analyze(
@@ -35,6 +36,9 @@ def verdict_on(path: str | os.PathLike[str], sha256: str | None, model: str | No
         fused = judge(media, loaded, progress)
     except MediaError as error:
         return unreadable(os.fspath(path), str(error), loaded.checkpoint.stamp, sha256)
+    if any(math.isnan(signal.score or 0) for signal in fused["signals"].values()):  # It would pass as a low score.
+        name = loaded.checkpoint.name
+        raise ModelError(f"The model {name!r} gave no number: it is damaged, or its compiled copy in {cache()} is.")
     return Analysis(
         path=os.fspath(path), sha256=sha256, model=loaded.checkpoint.stamp, provenance=read_provenance(file), **fused
     )

@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 import io
 import json
+import math
 import os
 import random
 import re
@@ -44,6 +45,8 @@ from detector.errors import ModelError, UnseamError
 from detector.jobs.intake import Intake
 from detector.jobs.runner import JobRunner
 from detector.jobs.tasks import warm_up
+from detector.models.registry import find_checkpoint
+from detector.models.weights import load_network, save_checkpoint
 from detector.storage import cache, sha256_of
 from trainer.data.sample import DataError
 from trainer.history import history_of
@@ -194,6 +197,14 @@ def test_a_damaged_checkpoint_gives_no_verdict_and_hides_no_other(stored_home):
             detector.analyze(PHOTO, model=model)
     checkpoints, (problem,) = catalogue()
     assert "default" in [checkpoint.name for checkpoint in checkpoints] and "heads" in problem
+
+
+def test_a_network_that_gives_no_number_gives_no_verdict(stored_home):
+    network = load_network(checkpoint := find_checkpoint("finished")).requires_grad_()
+    list(network.parameters())[-1].data.fill_(math.nan)
+    save_checkpoint(network, checkpoint.card, checkpoint.folder)
+    with pytest.raises(ModelError, match="no number"):
+        detector.analyze(PHOTO, model="finished")
 
 
 @pytest.mark.parametrize("digest", [hashlib.sha256(b"weights"), hashlib.sha1(b"blob 7\0weights")])

@@ -92,6 +92,7 @@ def test_in_every_tab_of_the_app_and_in_its_report(own_home, tmp_path, page):
 @pytest.mark.slow
 def test_in_the_dashboard(own_home, page):
     model = shutil.copytree(STORED_HOME, own_home) / "models" / "finished"
+    (own_home / "accounts.json").unlink()
     scores = stored_scores(model).assign(**dict.fromkeys(["file", "dataset", "method", MARKUP], MARKUP))
     scores.to_parquet(model / SCORES_FILE)
     with running_app("dashboard") as (address, _):

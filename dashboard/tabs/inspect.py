@@ -40,7 +40,6 @@ EXAMPLES = {
 class InspectTab:
     def __init__(self, app: gr.Blocks, tab: gr.Tab) -> None:
         self.page = page = Layout()
-        self.warning = html(elem_id="warning")
         with gr.Row():
             with gr.Column(scale=1, min_width=300):
                 # The only input component that hands over the upload's bytes as they are.
@@ -54,6 +53,7 @@ class InspectTab:
                     self.compare = small_button("Compare all", visible=False)
                 page.add_player()
             with gr.Column(scale=2, min_width=420):
+                self.warning = gr.HTML(visible=False, elem_id="warning", js_on_load=None)
                 page.add_card(render("welcome", heading="Has this been manipulated?"))
                 with page.add_downloads():
                     flag, delete = small_button("⚑ Flag for review"), small_button("Delete case")
@@ -75,14 +75,14 @@ class InspectTab:
         on([send.click, note.submit], self.flag, [note], [self.flag_row, note], "once")
         on([delete.click], self.delete, [gr.Checkbox(visible=False)], outputs, "once", js=CONFIRM_DELETION)
 
-    def warn(self) -> str:
+    def warn(self) -> Any:
         """Before anyone has uploaded a file in vain."""
         try:
             warming_up().result()
         except UnseamError as error:
             warming_up.cache_clear()  # The next visit tries again.
-            return render("problem", message=str(error))
-        return ""
+            return gr.update(value=render("problem", message=str(error)), visible=True)
+        return gr.skip()
 
     def list_models(self, last_active: str, chosen: str | None) -> tuple[Any, str]:
         """The picker follows a promotion, and otherwise keeps what was chosen."""
@@ -153,8 +153,8 @@ class InspectTab:
         return case.id
 
     def _cleared(self) -> Updates:
-        hidden = {block: gr.update(visible=False) for block in (self.compare, self.flag_row)}
-        return {self.drop: None, self.opinions: "", self.warning: "", **hidden}
+        hidden = {block: gr.update(visible=False) for block in (self.compare, self.flag_row, self.warning)}
+        return {self.drop: None, self.opinions: "", **hidden}
 
 
 def _outcome(job: Job[Any]) -> Any:
