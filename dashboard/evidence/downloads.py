@@ -1,12 +1,14 @@
 """The export buttons: each makes a file, and hands it to the browser."""
 
 import re
+import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 from typing import Any
 
 from dashboard.evidence.session import Session, address_of
+from dashboard.evidence.streaming import PROGRESS_EVERY_S
 from dashboard.exports.annotated import write_annotated_video
 from dashboard.exports.keyframes import write_keyframes
 from dashboard.exports.report import Report, record_json
@@ -62,7 +64,9 @@ def _annotated(session: Session, analysis: Analysis, target: Path) -> Iterator[S
 
 
 def _follow(job: Job[Any]) -> Iterator[State]:
-    yield from job.watch()
+    for state in job.watch():
+        yield state
+        time.sleep(PROGRESS_EVERY_S)
     job.result()
 
 

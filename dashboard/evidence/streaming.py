@@ -11,6 +11,7 @@ from detector.errors import UnseamError
 from detector.jobs.job import Job, Result, State
 
 POLL_S = 0.05
+PROGRESS_EVERY_S = 1.0  # For each update Gradio rebuilds every output, which takes a core from the analysis for 40 ms.
 
 
 @dataclass
@@ -36,10 +37,13 @@ class Feed(Generic[Result]):
 
 def stream(inspection: Inspection, feeds: Sequence[Feed[Any]]) -> Iterator[Updates]:
     """Until every feed has ended, or another file has taken the page over."""
+    due_at = 0.0
     while feeds and not inspection.closed:
-        updates = {component: value for feed in feeds for component, value in feed.news().items()}
-        if updates and not inspection.closed:
-            yield updates
+        if time.monotonic() >= due_at or any(feed.job.state().finished for feed in feeds):
+            updates = {component: value for feed in feeds for component, value in feed.news().items()}
+            if updates and not inspection.closed:
+                yield updates
+                due_at = time.monotonic() + PROGRESS_EVERY_S
         feeds = [feed for feed in feeds if not (feed.shown and feed.shown.finished)]
         if feeds:
             time.sleep(POLL_S)
