@@ -1,16 +1,17 @@
 """The one path from a file to its Analysis."""
 
+import math
 import os
 from pathlib import Path
 
 from detector.analysis import Analysis, unreadable
-from detector.errors import MediaError
+from detector.errors import MediaError, ModelError
 from detector.measures.provenance import read_provenance
 from detector.media.probe import probe
 from detector.models.model import load_model
 from detector.progress import Progress, silent
 from detector.scoring.judging import judge
-from detector.storage import sha256_of
+from detector.storage import cache, sha256_of
 
 
 def analyze(
@@ -21,18 +22,26 @@ def analyze(
     A file that can't be read gives `not_assessed` with a sentence in `error`. A model that can't be loaded raises
     `ModelError`, since that is no fault of the file. `evidence` adds the measurements, at the cost of a second pass.
     """
-    loaded, file, sha256 = load_model(model), Path(path), None
+    analysis = verdict_on(path, None, model, progress)
+    return with_evidence(analysis, progress) if evidence and not analysis.error else analysis
+
+
+def verdict_on(path: str | os.PathLike[str], sha256: str | None, model: str | None, progress: Progress) -> Analysis:
+    """`sha256` spares reading the file once more, if the caller knows it."""
+    loaded, file = load_model(model), Path(path)
     try:
         progress("Reading the file", None)
         media = probe(file)
-        sha256 = sha256_of(file)
+        sha256 = sha256 or sha256_of(file)
         fused = judge(media, loaded, progress)
     except MediaError as error:
         return unreadable(os.fspath(path), str(error), loaded.checkpoint.stamp, sha256)
-    analysis = Analysis(
+    if any(math.isnan(signal.score or 0) for signal in fused["signals"].values()):  # It would pass as a low score.
+        name = loaded.checkpoint.name
+        raise ModelError(f"The model {name!r} gave no number: it is damaged, or its compiled copy in {cache()} is.")
+    return Analysis(
         path=os.fspath(path), sha256=sha256, model=loaded.checkpoint.stamp, provenance=read_provenance(file), **fused
     )
-    return with_evidence(analysis, progress) if evidence else analysis
 
 
 def with_evidence(analysis: Analysis, progress: Progress) -> Analysis:

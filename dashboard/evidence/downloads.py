@@ -1,19 +1,21 @@
 """The export buttons: each makes a file, and hands it to the browser."""
 
 import re
+import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 from typing import Any
 
 from dashboard.evidence.session import Session, address_of
+from dashboard.evidence.streaming import PROGRESS_EVERY_S
 from dashboard.exports.annotated import write_annotated_video
 from dashboard.exports.keyframes import write_keyframes
 from dashboard.exports.report import Report, record_json
 from dashboard.pages import render
 from dashboard.workers import explaining_worker, measuring_worker
 from detector.analysis import Analysis
-from detector.errors import UnseamError
+from detector.errors import UnseamError, sentence_for
 from detector.jobs.job import Job, State
 
 Writer = Callable[[Session, Analysis, Path], Iterator[State]]
@@ -30,12 +32,12 @@ class Download:
     def make(self, session: Session, analysis: Analysis) -> Iterator[str]:
         """Progress as HTML, and then a link."""
         target = session.folder / f"{re.sub(UNFIT_FOR_NAMES, '_', PurePath(session.name).stem[:50])}-{self.suffix}"
-        target.parent.mkdir(parents=True, exist_ok=True)
         try:
+            target.parent.mkdir(parents=True, exist_ok=True)
             yield from (render("progress", state=state) for state in self.write(session, analysis, target))
             yield render("download", address=address_of(target), name=target.name)
-        except UnseamError as error:
-            yield render("notice", message=f"No {self.label.lower()}. {error}")
+        except (UnseamError, OSError) as error:
+            yield render("notice", message=f"No {self.label.lower()}. {sentence_for(error)}")
 
 
 def _report(session: Session, analysis: Analysis, target: Path) -> Iterator[State]:
@@ -62,7 +64,9 @@ def _annotated(session: Session, analysis: Analysis, target: Path) -> Iterator[S
 
 
 def _follow(job: Job[Any]) -> Iterator[State]:
-    yield from job.watch()
+    for state in job.watch():
+        yield state
+        time.sleep(PROGRESS_EVERY_S)
     job.result()
 
 
