@@ -8,6 +8,7 @@ from made_media import EXAMPLES, astronaut, hopper, with_pulse, write_video
 from playwright.sync_api import expect
 
 import detector
+from detector.storage import sha256_of
 
 pytestmark = needs_chromium
 
@@ -78,7 +79,9 @@ def test_a_bad_file_gets_a_sentence_and_the_next_one_a_verdict(page, tmp_path):
     (tmp_path / "letter.mp4").write_text("Dear editor")
     expect(upload(page, tmp_path / "letter.mp4")).to_contain_text("not a video, image or recording")
     wait_for_evidence(page)
-    expect(upload(page, shutil.copy(EXAMPLES / "photo.jpg", tmp_path / "фото 1.jpg"))).to_contain_text("Face")
+    card = upload(page, shutil.copy(EXAMPLES / "photo.jpg", tmp_path / "фото 1.jpg"))
+    expect(card).to_contain_text("Face")
+    expect(card).to_contain_text(sha256_of(EXAMPLES / "photo.jpg")[:12])  # It was not encoded again on the way.
 
 
 def test_cancel_stops_a_long_analysis(page, tmp_path):

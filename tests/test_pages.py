@@ -1,5 +1,9 @@
-import numpy as np
+import re
 
+import numpy as np
+from made_media import texture, write_video
+
+import detector
 from dashboard.figures import MAX_POINTS, line
 from dashboard.pages import verdict_card
 from dashboard.timeline import timeline_figure
@@ -9,6 +13,11 @@ from detector.measures.trace import trace_of
 
 def test_a_file_s_name_stays_text(example_video):
     assert "&lt;img src=x" in verdict_card(example_video, None, "<img src=x onerror=alert(1)>.mp4")
+
+
+def test_a_file_with_nothing_to_judge_shows_reasons_and_no_number(tmp_path):
+    html = verdict_card(detector.analyze(write_video(tmp_path / "a.mp4", [texture()] * 4, 3)), None, "clip")
+    assert "no sound track" in html and "no face" in html and not re.search(r"\b0\.\d\d\b", html)
 
 
 def test_the_timeline_has_each_person_and_the_voice(example_video):

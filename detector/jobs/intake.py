@@ -46,6 +46,7 @@ class Intake:
                 while not self._closed and (submission := submissions.next_submission()):
                     self._analyze(submission)
                     self.turns, self.trouble = self.turns + 1, None
+                self.trouble = None
                 self._has_news.wait()
             except (UnseamError, OSError) as error:
                 self.turns, self.trouble = self.turns + 1, sentence_for(error)
