@@ -37,6 +37,9 @@ def family(process):
 
 def time_app(clips):
     started = time.perf_counter()
+    with running_app("serve"):  # The `gradio` command below imports Gradio, and then starts a process that does too.
+        print(f"unseam serve listening: {time.perf_counter() - started:.1f} s")
+    started = time.perf_counter()
     with running_app() as (address, process), chromium() as browser:
         print(f"App listening: {time.perf_counter() - started:.1f} s")
         page, timings = browser.new_page(), []
