@@ -15,7 +15,7 @@ from detector.progress import Progress, silent
 from detector.scoring.fusion import fuse
 from detector.scoring.judging import pooled
 from detector.scoring.media import can_judge
-from detector.storage import home, sha256_of
+from detector.storage import sha256_of
 from trainer.calibration import calibrate
 from trainer.data.readers import read_dataset
 from trainer.data.splits import assign_roles, with_validation
@@ -35,11 +35,10 @@ def save_ensemble(name: str, models: list[str], data: Path | None = None, progre
         raise ModelError("An ensemble needs two or more models, each named once.")
     if nested := [member.name for member in members if member.card.architecture == ENSEMBLE]:
         raise ModelError(f"{nested[0]} is an ensemble itself: name its members instead.")
-    home().mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=home()) as scratch:
+    with tempfile.TemporaryDirectory() as scratch:
         card = _copy_members(members, folder := Path(scratch) / name)
         examined = _examined(data, folder) if data else _from_stored_scores(members)
-        calibration = calibrate([item for item in examined if item.facts.role == "validation"])
+        calibration = calibrate(examined)
         card = card.model_copy(update={"calibration": calibration})
         write_results(name, card, score_table(examined, calibration), folder)
         return str(publish(name, folder))

@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from detector.analysis import SIGNALS
+from detector.errors import ModelError
 from detector.models.card import Calibration
 from detector.scoring.fusion import fuse
 from detector.scoring.readings import Readings
@@ -38,4 +39,7 @@ def examined_of(table: pd.DataFrame) -> list[Examined]:
 def stored_scores(model_folder: Path) -> pd.DataFrame:
     """Empty for a model that was saved without them."""
     file = model_folder / SCORES_FILE
-    return pd.read_parquet(file) if file.exists() else score_table([], Calibration())
+    try:
+        return pd.read_parquet(file) if file.exists() else score_table([], Calibration())
+    except ValueError as error:
+        raise ModelError(f"{file} is damaged: restore it, or delete it to use the model without it.") from error

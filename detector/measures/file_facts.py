@@ -10,7 +10,7 @@ from PIL import ExifTags, Image
 
 from detector.analysis import Analysis
 from detector.media.container import open_container
-from detector.media.image import open_image
+from detector.media.image import exif_of, open_image
 from detector.progress import Progress, silent
 from detector.record import Record
 
@@ -83,7 +83,7 @@ def _of_image(path: Path) -> tuple[dict[str, str], dict[str, Any]]:
         described = {"Format": f"{image.format}, {image.width} × {image.height}, {image.mode}"}
         texts = {f"PNG {name}": text for name, text in getattr(image, "text", {}).items() if "xmp" not in name.lower()}
         comment = {"Comment": image.info.get("comment", "")}
-        return described, texts | comment | dict(_exif(image.getexif())) | dict(_xmp(image))
+        return described, texts | comment | dict(_exif(exif_of(image))) | dict(_xmp(image))
 
 
 def _exif(exif: Image.Exif) -> Iterator[tuple[str, Any]]:

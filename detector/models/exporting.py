@@ -1,6 +1,5 @@
 """Trace a network's parts for OpenVINO, and keep the fastest precision at which they still agree with PyTorch."""
 
-import json
 import warnings
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -16,11 +15,11 @@ from detector.arrays import Floats
 from detector.faces.tracking import find_faces
 from detector.media.image import read_image
 from detector.media.sound import SAMPLE_RATE, read_sound
-from detector.models.compiled_runner import PLAN_FILE, CompiledRunner
+from detector.models.compiled_runner import PLAN_FILE, CompiledRunner, Plan
 from detector.models.inputs import Inputs
 from detector.models.networks.base import Network, Stage
 from detector.runtime import precisions
-from detector.storage import ASSETS, replacing
+from detector.storage import ASSETS, replacing, sha256_of
 
 MAX_LOGIT_ERROR = 0.08  # Moves a score by about 0.02 at most.
 
@@ -40,8 +39,9 @@ def export(network: Network, signal: SignalName, inputs: Inputs, folder: Path) -
     for precision in precisions():
         plan = {part: [precision if stage.is_heavy else "f32" for stage in stages] for part, stages in parts.items()}
         if np.abs(_logits(CompiledRunner(folder, plan), parts, examples) - expected).max() < MAX_LOGIT_ERROR:
+            digests = {file.name: sha256_of(file) for file in folder.iterdir()}
             with replacing(folder / PLAN_FILE) as scratch:
-                scratch.write_text(json.dumps(plan), encoding="ascii")
+                scratch.write_bytes(Plan(precisions=plan, sha256=digests).model_dump_json().encode())
             return
 
 

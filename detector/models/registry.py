@@ -69,10 +69,11 @@ def save_card(card: Card, folder: Path) -> None:
 def promotions() -> list[str]:
     """The models that have been made active and still exist, the active one last."""
     file, folders = home() / PROMOTIONS_FILE, model_folders()
-    return [
-        DEFAULT_MODEL,
-        *(name for name in (json.loads(file.read_bytes()) if file.exists() else ()) if name in folders),
-    ]
+    try:
+        names = json.loads(file.read_bytes()) if file.exists() else ()
+    except ValueError as error:
+        raise ModelError(f"{file} is damaged: delete it, and choose the active model again.") from error
+    return [DEFAULT_MODEL, *(name for name in names if name in folders)]
 
 
 def active_model() -> str:

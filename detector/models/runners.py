@@ -13,7 +13,7 @@ import openvino
 
 from detector import __version__
 from detector.analysis import SignalName
-from detector.models.compiled_runner import CompiledRunner
+from detector.models.compiled_runner import CompiledRunner, open_export
 from detector.models.registry import Checkpoint
 from detector.progress import slow_step
 from detector.runtime import precisions
@@ -56,7 +56,7 @@ class Runners:
         versions = f"compiled-{__version__}-{openvino.__version__.partition('-')[0]}-{precisions()[0]}"
         folder = cache() / versions / self._checkpoint.network_key / signal
         with contextlib.suppress(OSError, RuntimeError):
-            return _opened(folder) or self._exported(signal, folder)
+            return open_export(folder) or self._exported(signal, folder)
         return None
 
     def _exported(self, signal: SignalName, folder: Path) -> CompiledRunner | None:
@@ -69,25 +69,20 @@ class Runners:
         if architecture_of(self._checkpoint.card).stages is Network.stages:
             return None
         with slow_step(COMPILING), FileLock(folder.with_suffix(".lock")):
-            if made_meanwhile := _opened(folder):
+            if made_meanwhile := open_export(folder):
                 return made_meanwhile
             shutil.rmtree(folder, ignore_errors=True)  # Never written over, since another process may have it mapped.
             export(load_network(self._checkpoint, signal), signal, self._checkpoint.card.inputs, folder)
-            return _opened(folder)
-
-
-def _opened(folder: Path) -> CompiledRunner | None:
-    with contextlib.suppress(OSError, RuntimeError, ValueError):
-        return CompiledRunner(folder)
-    return None
+            return open_export(folder)
 
 
 @functools.cache
 def has_gpu() -> bool:
-    """Importing torch takes seconds, so it is asked only where there is a driver."""
+    """Importing torch takes seconds, so it is asked only where a driver finds a device."""
     if platform.system() != "Darwin":
         try:
-            ctypes.CDLL("nvcuda.dll" if platform.system() == "Windows" else "libcuda.so.1")
+            if ctypes.CDLL("nvcuda.dll" if platform.system() == "Windows" else "libcuda.so.1").cuInit(0):
+                return False
         except OSError:
             return False
     from detector.models.device import best_device
