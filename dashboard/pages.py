@@ -8,7 +8,7 @@ import jinja2
 
 from dashboard import wording
 from detector.analysis import Analysis
-from detector.models.card import Card, Result
+from detector.models.card import FORWARDED, Card, Result
 
 STATIC = Path(__file__).with_name("static")
 LISTED = 5  # People and segments named on the card; the timeline and the record have them all.
@@ -30,13 +30,21 @@ def render(template: str, **values: Any) -> str:
 
 
 def verdict_card(analysis: Analysis, card: Card | None, name: str) -> str:
-    return render("verdict", analysis=analysis, name=name, result=card and error_rates(analysis, card), listed=LISTED)
+    return render(
+        "verdict",
+        analysis=analysis,
+        name=name,
+        result=card and error_rates(analysis, card),
+        forwarded=card and error_rates(analysis, card, f"test{FORWARDED}"),
+        blind_spots=card and analysis.kind and card.blind_spots.get(analysis.kind),
+        listed=LISTED,
+    )
 
 
-def unseen_results(card: Card) -> list[Result]:
+def unseen_results(card: Card, role: str = "test") -> list[Result]:
     """The model's record on each kind of file, from sources that neither training nor tuning saw."""
-    return [result for result in card.results if (result.signal, result.role) == (None, "test")]
+    return [r for r in card.results if r.role == role and not (r.signal or r.source or r.slice)]
 
 
-def error_rates(analysis: Analysis, card: Card) -> Result | None:
-    return next((result for result in unseen_results(card) if result.kind == analysis.kind), None)
+def error_rates(analysis: Analysis, card: Card, role: str = "test") -> Result | None:
+    return next((result for result in unseen_results(card, role) if result.kind == analysis.kind), None)

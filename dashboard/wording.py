@@ -102,9 +102,9 @@ def explanation(analysis: Analysis) -> str:
     leader = leading_signal(analysis)
     if leader is None:
         return analysis.error or "There is nothing in this file that the model can judge."
-    if analysis.thresholds is None:
+    if (limits := analysis.thresholds) is None:
         return "This model has not been calibrated for this kind of file, so its score can't support a verdict."
-    if analysis.thresholds == NEVER_DECIDES:
+    if limits == NEVER_DECIDES:
         return "This model barely beats chance on such files from new sources, so it never gives them a verdict."
     if leader == "face":
         where = f"the face of {person(ranked_people(analysis)[0].id)}" if len(analysis.tracks) > 1 else "the face"
@@ -112,8 +112,8 @@ def explanation(analysis: Analysis) -> str:
         where = {"voice": "the voice", "image": "the picture as a whole", "sync": "the face and voice together"}[leader]
     if analysis.verdict == "likely_fake":
         return f"The signs are strongest in {where}. Confirm them by other means before you publish a claim."
-    if analysis.verdict == "inconclusive" and (analysis.score or 0) > analysis.thresholds.upper:
-        return f"The score is high, but no member of this ensemble finds strong signs alone. Start with {where}."
+    if analysis.verdict == "inconclusive" and not limits.lower <= (analysis.score or 0) <= limits.upper:
+        return f"For this file, the score alone can't support a verdict. Start with the evidence for {where}."
     if analysis.verdict == "inconclusive":
         return f"Both genuine and fake files score in this range. Start with the evidence for {where}."
     if analysis.segments:

@@ -52,10 +52,10 @@ def _is_intact(file: Path) -> bool:
     return True
 
 
-def hub_weights(repository: str) -> Path:
+def hub_weights(repository: str, name: str = "model.safetensors") -> Path:
     from safetensors import SafetensorError, safe_open
 
-    file = hub_file(repository, "model.safetensors")
+    file = hub_file(repository, name)
     try:
         with safe_open(file, "np"):
             return file

@@ -1,18 +1,20 @@
 """What runs networks on the CPU: OpenVINO, and threads to keep every core busy."""
 
+import contextvars
 import functools
 import itertools
 import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
 
 import openvino
 
 from detector.arrays import Floats
+from detector.progress import Progress
 
 _ALLOWED = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 CORES = min(int(os.environ.get("OMP_NUM_THREADS") or _ALLOWED), 8)  # One decoder can't feed more.
@@ -38,6 +40,28 @@ def in_background(function: Callable[[Item], Result], items: Iterable[Item], thr
         while pending and (pending[0].done() or len(pending) > 3 * threads):
             yield pending.popleft().result()
     yield from (future.result() for future in pending)
+
+
+def side_by_side(
+    first: Callable[[Progress], Result], second: Callable[[Progress], Result], progress: Progress
+) -> tuple[Result, Result]:
+    """The second reports its progress once the first is done, and stops at its next report if the first fails."""
+    done, failed = threading.Event(), threading.Event()
+
+    def afterwards(stage: str, fraction: float | None) -> None:
+        if failed.is_set():
+            raise CancelledError
+        if done.is_set():
+            progress(stage, fraction)
+
+    with ThreadPoolExecutor(1) as beside:
+        other = beside.submit(contextvars.copy_context().run, second, afterwards)
+        try:
+            own = first(progress)
+            done.set()
+            return own, other.result()
+        finally:
+            failed.set()
 
 
 @functools.cache

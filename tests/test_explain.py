@@ -41,7 +41,7 @@ def test_a_low_score_leaves_the_face_as_it_was():
 def test_a_whole_picture_has_a_heatmap():
     analysis = detector.analyze(EXAMPLES / "photo.jpg")
     moment = explain_moment(analysis, "default", 0, None)
-    assert moment.score == analysis.signals["image"].score and pixels_of(moment.crop).shape == (224, 224, 3)
+    assert moment.score == analysis.signals["image"].score and pixels_of(moment.crop).shape == (160, 160, 3)
 
 
 def test_attention_covers_the_scored_speech_and_averages_an_even_share(example_video):

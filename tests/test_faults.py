@@ -199,10 +199,12 @@ def test_a_damaged_checkpoint_gives_no_verdict_and_hides_no_other(stored_home):
     assert "default" in [checkpoint.name for checkpoint in checkpoints] and "heads" in problem
 
 
-def test_a_network_that_gives_no_number_gives_no_verdict(stored_home):
+def test_a_network_that_gives_no_number_is_not_saved_and_gives_no_verdict(stored_home, monkeypatch):
     network = load_network(checkpoint := find_checkpoint("finished")).requires_grad_()
     list(network.parameters())[-1].data.fill_(math.nan)
-    save_checkpoint(network, checkpoint.card, checkpoint.folder)
+    with pytest.raises(ModelError, match="diverged"):
+        save_checkpoint(network, checkpoint.card, checkpoint.folder)
+    monkeypatch.setattr("detector.models.weights.load_network", lambda *_: network.requires_grad_(False))
     with pytest.raises(ModelError, match="no number"):
         detector.analyze(PHOTO, model="finished")
 

@@ -37,9 +37,13 @@ def error_of(pixels, expected):
     return np.abs(pixels.astype(int) - expected).mean()
 
 
+def footage():
+    return [moved(hopper(), right=0.37 * number, down=0.2 * number) for number in range(60)]
+
+
 @pytest.fixture(scope="module")
 def clean_score(tmp_path_factory):
-    return detector.analyze(write_video(tmp_path_factory.mktemp("clean") / "a.mp4", [hopper()] * 20)).score
+    return detector.analyze(write_video(tmp_path_factory.mktemp("clean") / "a.mp4", footage())).score
 
 
 @pytest.mark.parametrize(
@@ -54,7 +58,7 @@ def clean_score(tmp_path_factory):
     ],
 )
 def test_any_codec_gives_about_the_clean_score(tmp_path, clean_score, name, codec, pixel_format, options):
-    path = encode(tmp_path / name, [as_frame(hopper()) for _ in range(20)], codec, pixel_format, options)
+    path = encode(tmp_path / name, [*map(as_frame, footage())], codec, pixel_format, options)
     assert detector.analyze(path).score == pytest.approx(clean_score, abs=0.08)
 
 

@@ -12,7 +12,7 @@ from detector.models.inputs import Inputs
 from detector.scoring.fusion import fuse
 from detector.scoring.people import face_windows
 from detector.scoring.readings import Reading, Readings, Subject
-from trainer.calibration import calibrate, choose_thresholds
+from trainer.calibration import CAUTIONING, calibrate, choose_thresholds
 from trainer.examining import Examined, Facts
 
 CALIBRATION = Calibration(
@@ -94,20 +94,40 @@ def test_thresholds_keep_their_promise_on_new_files():
     false_alarms = beta.sf([limits.upper for limits in chosen], 2, 3.3)
     misses = beta.cdf([limits.lower for limits in chosen], 2.9, 2)
     assert (false_alarms <= 0.05).mean() > 0.85 and false_alarms.mean() > 0.025
-    assert 0.08 < misses.mean() <= 0.1
+    assert (misses <= 0.1).mean() > 0.85 and misses.mean() > 0.07
 
 
 def test_too_few_files_give_no_thresholds():
     assert choose_thresholds([0.1] * 20, [0.9] * 20) is None
 
 
-def test_reviews_of_high_scoring_fakes_never_raise_the_share_of_misses():
-    def examined(fake, logits):
-        known = dict.fromkeys(Facts.model_fields, "") | {f"{signal}_fake": fake for signal in SIGNALS}
-        facts = Facts.model_validate(known | {"collection": "audio", "fake": fake})
-        subjects = [[Subject(signal="voice", readings=[Reading(0, 1, logit)])] for logit in logits]
-        return [Examined(facts, Readings(kind="audio", subjects=own)) for own in subjects]
+def examined(fake, logits, role="validation"):
+    known = dict.fromkeys(Facts.model_fields, "") | {f"{signal}_fake": fake for signal in SIGNALS}
+    facts = Facts.model_validate(known | {"collection": "audio", "fake": fake, "role": role})
+    subjects = [[Subject(signal="voice", readings=[Reading(0, 1, logit)])] for logit in logits]
+    return [Examined(facts, Readings(kind="audio", subjects=own)) for own in subjects]
 
+
+def test_forwarded_files_raise_the_upper_threshold_and_test_files_change_nothing():
+    rng = np.random.default_rng(0)
+    clean = examined(False, rng.normal(-1, 1, 200)) + examined(True, rng.normal(1, 1, 200))
+    passed_on = examined(False, rng.normal(0, 1, 200), CAUTIONING)
+    before, after = calibrate(clean), calibrate(clean + passed_on)
+    alarms = [sum(fuse(item.readings, c)["verdict"] == "likely_fake" for item in passed_on) for c in (before, after)]
+    assert alarms[0] > 20 and alarms[1] <= 10 and after.lone_uppers == {"voice": after.thresholds["audio"].upper}
+    assert (after.lines, after.thresholds["audio"].lower) == (before.lines, before.thresholds["audio"].lower)
+    assert calibrate(clean + examined(False, [5] * 50, "test")) == before
+
+
+def test_a_video_with_one_signal_is_held_to_that_signal_s_threshold():
+    voice = Subject(signal="voice", readings=[Reading(0, 1, 2)])
+    calibration = CALIBRATION.model_copy(update={"lone_uppers": {"voice": 0.9}})
+    alone, both = fused(voice, calibration=calibration), fused(voice, person([2]), calibration=calibration)
+    assert alone["score"] == both["score"] and alone["thresholds"].upper == 0.9
+    assert (alone["verdict"], both["verdict"]) == ("inconclusive", "likely_fake")
+
+
+def test_reviews_of_high_scoring_fakes_never_raise_the_share_of_misses():
     rng = np.random.default_rng(0)
     genuine, fakes = examined(False, rng.normal(-0.7, 1, 200)), examined(True, rng.normal(0.7, 1, 200))
     calibration = calibrate(genuine + fakes, examined(True, rng.normal(2, 0.5, 250)) + examined(False, [0.5] * 10))

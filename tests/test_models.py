@@ -50,7 +50,7 @@ def logits_of(model):
     ways = {
         "face": lambda: model.face_logit(model.encode_faces(crops_for(model))),
         "voice": lambda: model.listen(speech()[:48_000])[0],
-        "image": lambda: model.picture_logit(hopper()),
+        "image": lambda: model.look(hopper()).logit,
         "sync": lambda: model.window_logit(faces=model.encode_faces(crops_for(model)), sound=speech()[:32_000]),
     }
     return [ways[signal]() for signal in model.card.signals]
@@ -109,9 +109,9 @@ def test_an_ensemble_is_calibrated_and_scores_between_its_members(own_home):
 
 def test_attention_is_learnt_and_sums_to_one_whatever_the_level():
     model, window = load_model("default"), speech()[:48_000]
-    (logit, attention), (quiet_logit, _) = model.listen(window), model.listen(window / 64)
+    (logit, attention, by_frame), (quiet_logit, *_) = model.listen(window), model.listen(window / 64)
     assert attention.sum() == pytest.approx(1, abs=1e-3) and attention.max() > 1.2 * attention.min()
-    assert quiet_logit == pytest.approx(logit, abs=0.02)
+    assert quiet_logit == pytest.approx(logit, abs=0.02) and by_frame.mean() == pytest.approx(logit, abs=1e-3)
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")

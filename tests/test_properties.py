@@ -14,8 +14,9 @@ from detector.analysis import Window
 from detector.faces.tracking import MAX_FACES_PER_FRAME, Tracker, find_faces
 from detector.media.video import thin
 from detector.models.inputs import Inputs
-from detector.scoring.fusion import MAX_SEGMENT_GAP_S, merge_segments
+from detector.scoring.fusion import merge_segments
 from detector.scoring.people import face_windows
+from detector.scoring.spans import MAX_GAP_S
 
 SEEDED = settings(derandomize=True, deadline=None, database=None)
 SEAT_PX = 240
@@ -61,8 +62,8 @@ def test_segments_are_the_suspicious_windows_joined(steps, above):
     for segment, own in zip(segments, members, strict=True):
         assert (segment.signal, segment.track, segment.score) == ("face", 3, max(window.score for window in own))
         assert (segment.start_s, segment.end_s) == (own[0].start_s, own[-1].end_s)
-        assert all(second.start_s - first.end_s <= MAX_SEGMENT_GAP_S for first, second in itertools.pairwise(own))
-    assert all(second.start_s - first.end_s > MAX_SEGMENT_GAP_S for first, second in itertools.pairwise(segments))
+        assert all(second.start_s - first.end_s <= MAX_GAP_S for first, second in itertools.pairwise(own))
+    assert all(second.start_s - first.end_s > MAX_GAP_S for first, second in itertools.pairwise(segments))
 
 
 @functools.cache

@@ -14,7 +14,8 @@ from trainer.runs import Run
 from trainer.training import execute
 
 QUICKLY = {
-    "default": "epochs=1 face_steps=8 face_pairs=1 face_learning_rate=1e-4 attention_steps=2 folds=2 degraded_copies=0",
+    "default": "epochs=1 face_steps=8 face_pairs=1 face_learning_rate=2e-4 self_blend_share=0 mask_weight=0 "
+    "attention_steps=2 folds=2 degraded_copies=0",
     "multimodal": "epochs=9 qat_epoch=8 accumulate=1 batch_size=12 learning_rate=3e-3 warm_up_epochs=0 augment=0 "
     "mixup_alpha=0 ema_decay=0 frozen_tensors=200 unfreeze_epoch=9",
     "temporal-cnn": "epochs=60",
@@ -36,7 +37,7 @@ def test_it_overfits_a_tiny_set_and_does_not_accuse(recipe, tiny_dataset, own_ho
         genuine, fake = (detector.analyze(file, model="tiny") for file in files)
         assert fake.signals[signal].score > genuine.signals[signal].score, signal
         assert fake.verdict == genuine.verdict == "inconclusive"
-    if recipe != "default":  # Its face batches are new self-blends each time.
+    if recipe != "default":  # Its face batches are degraded anew each time.
         losses = history_of(run.folder).query("stage == 'main'")["loss"]
         assert losses.tail(3).mean() < 0.6 * losses.head(2).mean()
     if "voice" in load_model("tiny").card.signals:

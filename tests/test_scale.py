@@ -47,13 +47,13 @@ def test_the_compiled_networks_agree_with_torch():
 @pytest.mark.slow
 def test_a_verdict_needs_no_torch_and_a_damaged_export_is_made_again(example_video, tmp_path, monkeypatch):
     model = load_model("default")
-    expected = model.picture_logit(hopper())
+    expected = model.look(hopper()).logit
     for exports in cache().glob(f"compiled-*/{model.checkpoint.network_key}"):
         shutil.copytree(exports, tmp_path / exports.relative_to(cache()))
     monkeypatch.setenv("UNSEAM_CACHE", str(tmp_path))
-    (damaged,) = cache().glob(f"compiled-*/{model.checkpoint.network_key}/image/image1.xml")
-    damaged.write_text("<net")
-    assert Model(model.checkpoint).picture_logit(hopper()) == expected
+    (damaged,) = cache().glob(f"compiled-*/{model.checkpoint.network_key}/image/image1.bin")
+    damaged.write_bytes(bytes(damaged.stat().st_size))
+    assert Model(model.checkpoint).look(hopper()).logit == expected
     files = [example_video.path, str(EXAMPLES / "photo.jpg")]
     script = f"import sys, detector; [detector.analyze(file) for file in {files}]; print('torch' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "False"

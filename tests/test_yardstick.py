@@ -32,7 +32,7 @@ def test_forwarded_copies_are_smaller_and_keep_their_label_and_sound(tmp_path):
     photo = write_image(tmp_path / "a.png", hopper())
     clip = write_video(tmp_path / "a.mp4", [hopper()] * 10, 10, sound=speech()[:16_000])
     samples = [Sample(path, kind, True, True, None, "made", "a") for path, kind in ((photo, "faces"), (clip, "video"))]
-    copies = forwarded(samples)
+    copies = list(forwarded(samples).values())
     assert [probe(copy.path).shorter_side_px for copy in copies] == [200, 360]
     assert probe(copies[1].path).has_sound and all(copy.fake for copy in copies)
     before, after = (dict(sample.extras) for sample in with_traits([samples[0], copies[0]]))

@@ -8,17 +8,16 @@ from scipy import optimize, stats
 
 from detector.analysis import NEVER_DECIDES, Kind, Thresholds
 from detector.arrays import Floats
-from detector.models.card import Calibration, Line, Scale
-from detector.scoring.fusion import fuse, is_scaled, log_ratios, scale_of
+from detector.models.card import FORWARDED, Calibration, Line, Scale
+from detector.scoring.fusion import average, fuse, is_scaled, log_ratios, probability, scale_of
 from trainer.data.drawing import balanced_shares
 from trainer.examining import Examined, Facts
 from trainer.metrics import auc
 
+CAUTIONING = "validation" + FORWARDED
 MAX_FALSE_ALARMS = 0.05
 MAX_MISSES = 0.10
-# The limits must hold on new files, not just on these. A false accusation is the worse error, so it gets more margin.
-FALSE_ALARM_CONFIDENCE = 0.9
-MISS_CONFIDENCE = 0.6
+CONFIDENCE = 0.9  # The limits must hold on new files, not just on these.
 MIN_PER_CLASS = 10
 MIN_AUC = 0.7
 MIN_CERTAINTY = 0.67  # A verdict takes odds of two to one, however few errors a bolder threshold makes.
@@ -29,47 +28,71 @@ REVIEWS_FOR_HALF = 20  # With this many of a class, they weigh as much as all th
 def calibrate(examined: Sequence[Examined], reviewed: Sequence[Examined] = ()) -> Calibration:
     """A scale or kind with too few files is left out, and such files are then always inconclusive.
 
+    Of `examined`, only validation files count. Forwarded ones can raise an upper threshold, and do nothing else.
     `reviewed` files are the user's own, so they weigh more. But the queue passes on only files that scored high, so
     they can make a threshold more cautious and never bolder than the other files alone would.
     """
+    passed_on = [item for item in examined if item.facts.role == CAUTIONING]
+    examined = [item for item in examined if item.facts.role == "validation"]
     own = _rows_by_scale(reviewed)
     rows = _rows_by_scale([*examined, *reviewed])
     lines = {scale: line for scale in rows if (line := _fit_line(rows[scale], len(own.get(scale, ()))))}
     thresholds = _thresholds([*examined, *reviewed], lines)
     # Among the reviewed files alone any model looks weak, since it chose them for being hard.
     for_reviewed = {kind: limits for kind, limits in _thresholds(reviewed, lines).items() if limits != NEVER_DECIDES}
-    for apart in (_thresholds(examined, lines), for_reviewed) if reviewed else ():
+    for_forwarded = {
+        kind: Thresholds(lower=1, upper=_upper_threshold(scores[False]) or 0)
+        for kind, scores in _scores(passed_on, lines).items()
+    }
+    for apart in (_thresholds(examined, lines), for_reviewed, for_forwarded) if reviewed else (for_forwarded,):
         for kind in thresholds.keys() & apart.keys():
             both = thresholds[kind], apart[kind]
             thresholds[kind] = Thresholds(lower=min(t.lower for t in both), upper=max(t.upper for t in both))
-    return Calibration(lines=lines, thresholds=thresholds)
+    return Calibration(lines=lines, thresholds=thresholds, lone_uppers=_lone_uppers(lines, examined, passed_on))
 
 
-def _thresholds(examined: Sequence[Examined], lines: dict[Scale, Line]) -> dict[Kind, Thresholds]:
+def _lone_uppers(lines: dict[Scale, Line], *sets: Sequence[Examined]) -> dict[Scale, float]:
+    """The upper threshold for each signal by itself, as in a video without sound or without a face."""
+    uppers: dict[Scale, float] = {}
+    for scale, rows in (pair for own in sets for pair in _rows_by_scale(own).items() if pair[0] in lines):
+        ratios = ([average(log_ratios(s, lines[scale])) for s in subjects] for _, fake, subjects in rows if not fake)
+        if upper := _upper_threshold([probability(average(own)) for own in ratios]):
+            uppers[scale] = max(upper, uppers.get(scale, 0))
+    return uppers
+
+
+def _scores(examined: Sequence[Examined], lines: dict[Scale, Line]) -> dict[Kind, dict[bool, list[float]]]:
     scores: dict[Kind, dict[bool, list[float]]] = defaultdict(lambda: {False: [], True: []})
     calibration = Calibration(lines=lines)
     for item in (item for item in examined if is_scaled(item.readings, calibration)):
         if (score := fuse(item.readings, calibration)["score"]) is not None:
             scores[item.readings.kind][item.facts.fake].append(score)
-    found = {kind: choose_thresholds(by_class[False], by_class[True]) for kind, by_class in scores.items()}
+    return scores
+
+
+def _thresholds(examined: Sequence[Examined], lines: dict[Scale, Line]) -> dict[Kind, Thresholds]:
+    found = {kind: choose_thresholds(own[False], own[True]) for kind, own in _scores(examined, lines).items()}
     return {kind: limits for kind, limits in found.items() if limits}
 
 
 def choose_thresholds(genuine: Sequence[float], fake: Sequence[float]) -> Thresholds | None:
     """A weak model's scores say more of a file's source than of its truth, so it gets thresholds that none passes."""
-    alarms = _errors_allowed(len(genuine), MAX_FALSE_ALARMS, FALSE_ALARM_CONFIDENCE)
-    misses = _errors_allowed(len(fake), MAX_MISSES, MISS_CONFIDENCE)
-    if alarms < 0 or misses < 0:
+    upper, misses = _upper_threshold(genuine), _errors_allowed(len(fake), MAX_MISSES)
+    if upper is None or misses < 0:
         return None
     if auc([False] * len(genuine) + [True] * len(fake), [*genuine, *fake]) < MIN_AUC:
         return NEVER_DECIDES
-    lower, upper = sorted(fake)[misses], sorted(genuine)[-1 - alarms]
-    return Thresholds(lower=min(round(1 - MIN_CERTAINTY, 2), lower), upper=max(MIN_CERTAINTY, upper))
+    return Thresholds(lower=min(round(1 - MIN_CERTAINTY, 2), sorted(fake)[misses]), upper=upper)
 
 
-def _errors_allowed(count: int, rate: float, confidence: float) -> int:
+def _upper_threshold(genuine: Sequence[float]) -> float | None:
+    alarms = _errors_allowed(len(genuine), MAX_FALSE_ALARMS)
+    return None if alarms < 0 else max(MIN_CERTAINTY, sorted(genuine)[-1 - alarms])
+
+
+def _errors_allowed(count: int, rate: float) -> int:
     """The most errors among `count` files that still show the true rate to be within `rate`; -1 if none would."""
-    return int(np.searchsorted(stats.binom.cdf(np.arange(count), count, rate), 1 - confidence, "right")) - 1
+    return int(np.searchsorted(stats.binom.cdf(np.arange(count), count, rate), 1 - CONFIDENCE, "right")) - 1
 
 
 Row = tuple[Facts, bool, list[list[float]]]

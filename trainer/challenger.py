@@ -11,13 +11,12 @@ from detector.models.model import load_model
 from detector.models.registry import find_checkpoint, user_models
 from detector.progress import Progress
 from detector.record import Record
-from detector.scoring.media import can_judge
 from detector.storage import home
 from trainer.calibration import calibrate
 from trainer.data.readers import reviews
 from trainer.data.sample import DataError, Sample
 from trainer.evaluation import results_of
-from trainer.examining import COLLECTION_KINDS, Examined, examine
+from trainer.examining import Examined, examine, judgeable
 from trainer.publishing import publish, write_results
 from trainer.scores import examined_of, score_table, stored_scores
 from trainer.tracking import listener
@@ -37,14 +36,14 @@ class Comparison(Record):
 
 def learn_from_reviews(progress: Progress) -> Comparison:
     current = find_checkpoint()
-    samples = [s for s in reviews.read(home()) if can_judge(current.card.signals, COLLECTION_KINDS[s.collection])]
+    samples = judgeable(reviews.read(home()), current.card)
     learning, held_out = ([s for s in samples[-MAX_REVIEWS:] if (s.split == "test") == out] for out in (False, True))
     _check_enough(learning, held_out)
     listener.set(progress)
     model, earlier = load_model(current.name), examined_of(stored_scores(current.folder))
     learnt = [*filter(_is_fully_judged, examine(learning, model, "reviewed"))]
     tested = [*filter(_is_fully_judged, examine(held_out, model, HELD_OUT))]
-    calibration = calibrate([item for item in earlier if item.facts.role == "validation"], learnt)
+    calibration = calibrate(earlier, learnt)
     if not calibration.thresholds or current.card.calibration.thresholds.keys() - calibration.thresholds.keys():
         raise DataError(
             f"{current.name} has too few validation scores, and these reviews alone are too few to calibrate it."
@@ -56,8 +55,8 @@ def learn_from_reviews(progress: Progress) -> Comparison:
     }
     comparison = Comparison(current=current.name, challenger=name, learnt_from=len(learnt), results=results)
     training = current.card.training | {"recalibrated": {"from": current.name, "reviews": len(learnt)}}
-    card = current.card.model_copy(update={"calibration": calibration, "training": training})
-    with tempfile.TemporaryDirectory(dir=home()) as scratch:
+    card = current.card.model_copy(update={"calibration": calibration, "training": training, "localisation": []})
+    with tempfile.TemporaryDirectory() as scratch:
         folder = shutil.copytree(current.folder, Path(scratch) / name, copy_function=shutil.copyfile)
         # The reviewed files' own scores stay out of it, so that deleting a case leaves nothing behind.
         write_results(name, card, score_table(earlier, calibration), folder, results[name])

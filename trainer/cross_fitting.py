@@ -4,7 +4,7 @@ Every training file then has a score from a member that never saw its source, wh
 """
 
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -13,35 +13,32 @@ from sklearn.linear_model import Ridge
 from sklearn.preprocessing import StandardScaler
 from torch import Tensor
 
-from detector.arrays import Floats
 from trainer.data.drawing import balanced_shares
 from trainer.data.features import Featured
 from trainer.data.sample import Sample
-from trainer.data.splits import assign_folds
 
 DEGRADED_WEIGHT = 1 / 3  # Of a clean copy's. More costs clean files more than it gains on degraded ones.
+MIN_SPREAD = 1e-3  # A feature that varies less holds only rounding, and its weight would overflow float16.
 MAX_ROWS = 8000  # Bounds the memory and time of the exact solution.
-
-Pool = Callable[[Floats], Floats]
-"""A window's cached features -> (members, width), or (1, width) if the members all read the same."""
 
 LeftOut = dict[Path, list[float]]
 """For each file, its windows' logits from the member that was fitted without it."""
 
 
 class CrossFit:
+    """A window's features are (members, width), or (1, width) if the members all read the same."""
+
     def __init__(
         self,
         items: Sequence[Featured],
         labels: Sequence[bool],
         members: int,
-        *,
-        by_group: bool = False,
+        folds: Mapping[Sample, int],
         emphasis: Callable[[Sample], float] = lambda sample: 1.0,
     ) -> None:
         samples = [item.sample for item in items]
         self.items, self.labels = items, np.array(labels)
-        self.folds = np.array(assign_folds(samples, members, by_group=by_group))
+        self.folds = np.array([folds[sample] for sample in samples])
         self.shares = np.array([emphasis(sample) for sample in samples])
         for in_class in (self.labels, ~self.labels):
             self.shares[in_class] *= balanced_shares(list(itertools.compress(samples, in_class)))
@@ -52,31 +49,37 @@ class CrossFit:
         self.member_weights = (seen / np.maximum(2 * class_shares[self.labels.astype(int)], 1e-9)).astype(np.float32)
 
     @torch.no_grad()
-    def solve(self, pool: Pool, penalty: float, weight: Tensor, bias: Tensor) -> None:
+    def solve(self, penalty: float, weight: Tensor, bias: Tensor, source_freedom: float = 0.0) -> None:
         """Set (members, width) `weight` and (members,) `bias` by ridge regression.
 
-        The features outnumber the files, and there gradient descent stops well short of the exact solution.
+        The features outnumber the files, and there gradient descent stops well short of the exact solution. With
+        `source_freedom`, each source has an offset of its own that is then dropped, so the weights need not learn it.
         """
         rows = [(i, w, c) for i, item in enumerate(self.items) for w in range(item.windows) for c in range(item.copies)]
         rows = [rows[index] for index in np.sort(np.random.default_rng(0).permutation(len(rows))[:MAX_ROWS])]
-        pooled = np.stack([pool(self.items[i].window(w, c)).astype(np.float16) for i, w, c in rows])
+        pooled = np.stack([self.items[i].window(w, c) for i, w, c in rows])
         owners = np.array([i for i, _, _ in rows])
         row_shares = np.array([DEGRADED_WEIGHT if copy else 1.0 for _, _, copy in rows])
         row_shares *= self.shares[owners] / np.bincount(owners, row_shares)[owners]
+        names, sources = np.unique([item.sample.source for item in self.items], return_inverse=True)
+        offsets = (source_freedom * weight.shape[1]) ** 0.5 * np.eye(len(names), dtype=np.float32)[sources[owners]]
         for member in range(len(weight)):
             shares = row_shares * self.member_weights[owners, member]
             used = shares > 0
             scaler = StandardScaler(copy=False)
             features = scaler.fit_transform(pooled[used, member % pooled.shape[1]].astype(np.float32))
+            is_live = scaler.var_ > MIN_SPREAD**2
+            features *= is_live
+            features = np.hstack([features, offsets[used]])
             ridge = Ridge(alpha=penalty, copy_X=False).fit(features, 2.0 * self.labels[owners[used]] - 1, shares[used])
-            weight[member] = torch.tensor(ridge.coef_ / scaler.scale_)
-            bias[member] = float(ridge.intercept_ - (ridge.coef_ / scaler.scale_) @ scaler.mean_)
+            slopes = is_live * ridge.coef_[: weight.shape[1]] / scaler.scale_
+            weight[member], bias[member] = torch.tensor(slopes), float(ridge.intercept_ - slopes @ scaler.mean_)
 
-    def left_out(self, pool: Pool, weight: Tensor, bias: Tensor) -> LeftOut:
+    def left_out(self, weight: Tensor, bias: Tensor) -> LeftOut:
         weights, biases = (tensor.detach().cpu().numpy() for tensor in (weight, bias))
         return {
             item.sample.path: [
-                float((pool(item.window(index)) * weights).sum(1)[fold] + biases[fold]) for index in range(item.windows)
+                float((item.window(index) * weights).sum(1)[fold] + biases[fold]) for index in range(item.windows)
             ]
             for item, fold in zip(self.items, self.folds, strict=True)
         }

@@ -5,17 +5,15 @@ from collections.abc import Sequence
 import pandas as pd
 
 from detector.analysis import Kind, SignalName, Verdict
-from detector.models.card import Estimate, Result
+from detector.models.card import FORWARDED, Estimate, Result
 from detector.models.model import Model
-from detector.scoring.media import can_judge
 from trainer.data.forwarding import forwarded
 from trainer.data.sample import Collection, DataError, Sample
 from trainer.data.splits import fixed_role
 from trainer.data.stills import video_stills
 from trainer.data.traits import TRAITS, with_traits
-from trainer.examining import COLLECTION_KINDS, COLLECTION_SIGNALS, examine
+from trainer.examining import COLLECTION_SIGNALS, examine, judgeable
 from trainer.metrics import AUC, EER, MIN_GROUPS, UNASSESSED_SCORE, Bootstrap, calibration_error, estimate, wilson
-from trainer.model_card import FORWARDED
 from trainer.scores import score_table
 
 MIN_SLICE_FILES = 10
@@ -51,8 +49,10 @@ def evaluate(samples: Sequence[Sample], model: Model, *, thorough: bool = False)
 
 def measure(samples: Sequence[Sample], model: Model, role: str, thorough: bool) -> list[Result]:
     """Pooled and by source. `thorough` adds one-class sources, false alarms by slice, and forwarded copies."""
-    samples = [sample for sample in samples if can_judge(model.card.signals, COLLECTION_KINDS[sample.collection])]
-    sets = {role: with_traits(samples), f"{role}{FORWARDED}": forwarded(samples)} if thorough else {role: samples}
+    samples = judgeable(samples, model.card)
+    sets = (
+        {role: with_traits(samples), role + FORWARDED: [*forwarded(samples).values()]} if thorough else {role: samples}
+    )
     results = []
     for name, members in sets.items():
         table = score_table(examine(members, model, name), model.card.calibration)

@@ -1,6 +1,6 @@
 """Score labelled files through the product's own pipeline, keeping only their logits."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +10,7 @@ from detector import __version__
 from detector.analysis import SIGNALS, Kind, SignalName
 from detector.errors import MediaError
 from detector.media.probe import probe
+from detector.models.card import Card
 from detector.models.model import Model
 from detector.progress import silent
 from detector.record import Record
@@ -87,9 +88,13 @@ def _quality(sample: Sample) -> str:
     return "under 360 px" if side_px < 360 else "360 to 719 px" if side_px < 720 else "720 px or more"
 
 
+def judgeable(samples: Iterable[Sample], card: Card) -> list[Sample]:
+    return [sample for sample in samples if can_judge(card.signals, COLLECTION_KINDS[sample.collection])]
+
+
 def examine(samples: Sequence[Sample], model: Model, role: str) -> list[Examined]:
     """Those of a kind that the model can judge."""
-    wanted = [sample for sample in samples if can_judge(model.card.signals, COLLECTION_KINDS[sample.collection])]
+    wanted = judgeable(samples, model.card)
     examined, skipped = [], {}
     for sample in tracked(wanted, f"Scoring the {role} files", len(wanted)):
         try:

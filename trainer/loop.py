@@ -1,12 +1,14 @@
 """The one Lightning loop. A recipe supplies a `Task`; precision, averaging, stopping, devices and resuming are here."""
 
 import logging
+import pickle
 import time
 import warnings
 from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import Any
 
+import joblib
 import lightning
 import psutil
 import torch
@@ -16,13 +18,14 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from torch.utils.data import DataLoader
 
+from detector.errors import ModelError
 from detector.models.device import best_device, has_fast_bfloat16
 from detector.storage import replacing
 from trainer.runs import is_chief
 from trainer.schedule import Schedule, optimisation
 from trainer.tracking import REPORT_EVERY_S, listener
 
-LOADERS_FOR_A_GPU = 4
+MAX_LOADERS = 16  # For a GPU, which would otherwise wait for the augmentation.
 QUIETED = "does not have many workers|exists and is not empty|in eval mode|LeafSpec|find_unused_parameters"
 
 log = logging.getLogger(__name__)
@@ -74,7 +77,10 @@ def _meet() -> None:
 
 
 def _read(checkpoint: Path) -> dict[str, Any]:
-    return torch.load(checkpoint, map_location="cpu", weights_only=True, mmap=True)
+    try:
+        return torch.load(checkpoint, map_location="cpu", weights_only=True, mmap=True)
+    except (RuntimeError, OSError, pickle.UnpicklingError) as error:
+        raise ModelError(f"{checkpoint} is damaged: delete it, and the run will begin that stage again.") from error
 
 
 def _train(task: Task, schedule: Schedule, latest: Path, best: Path) -> None:
@@ -138,7 +144,8 @@ class _Learner(lightning.LightningModule):
         first = self.current_epoch * self.schedule.steps_per_epoch
         steps: Any = range(first, first + self.schedule.steps_per_epoch)
         can_fork = self.device.type == "cuda" and psutil.LINUX
-        return DataLoader(steps, num_workers=LOADERS_FOR_A_GPU * can_fork, collate_fn=lambda s: self.task.batch(s[0]))
+        loaders = min(MAX_LOADERS, joblib.cpu_count() // self.schedule.devices, len(steps) // 4) * can_fork
+        return DataLoader(steps, num_workers=loaders, collate_fn=lambda s: self.task.batch(s[0]))
 
     def on_train_epoch_start(self) -> None:
         # Only now, since DDP never synchronises a parameter that was frozen when it started.

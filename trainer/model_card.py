@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from detector.analysis import NEVER_DECIDES
-from detector.models.card import ENSEMBLE, Card, Estimate, Result
+from detector.models.card import ENSEMBLE, FORWARDED, Card, Estimate, Localisation, Result
 
 ROLES = {
     "test": "Test sources, which neither training nor tuning saw",
@@ -14,12 +14,15 @@ ROLES = {
     "given": "The given files",
     "trained on": "Files from datasets that the model was trained on, which flatter it",
 }
-FORWARDED = ", forwarded"
 METHOD = """\
 Brackets hold 95% intervals: by resampling groups for AUC and equal error rate (EER), and Wilson's for shares. A file
 without a score counts as 0.5. A false alarm is a genuine file called `likely_fake`; a fake is caught by `likely_fake`
 and missed by `little_evidence`. Rows with those shares use the file's score, and the others one signal's. Face stills
 and pictures include one frame of each test and validation video. ECE is the expected calibration error at even odds."""
+
+SPLICING = """\
+One to two seconds of a fake are spliced into a genuine file of the same group, and as a control as much genuine
+material. AP is the average precision of `segments`, which must overlap the span by half."""
 
 
 def model_card(name: str, card: Card) -> str:
@@ -27,6 +30,7 @@ def model_card(name: str, card: Card) -> str:
         (kind, *(("never", "never") if limits == NEVER_DECIDES else (f"{limits.lower:.2f}", f"{limits.upper:.2f}")))
         for kind, limits in card.calibration.thresholds.items()
     ]
+    alone = ", ".join(f"{scale.replace('_', ' ')} {upper:.2f}" for scale, upper in card.calibration.lone_uppers.items())
     settings = ", ".join(f"`{key}={value}`" for key, value in card.training.get("settings", {}).items())
     sections = [
         f"# Model card: {name}",
@@ -45,9 +49,12 @@ def model_card(name: str, card: Card) -> str:
         _table(("Kind", "`little_evidence` under", "`likely_fake` over"), thresholds)
         if thresholds
         else "Uncalibrated: there was too little validation data, so every verdict is `inconclusive`.",
+        *[f"A file with only one signal must also pass that signal's own threshold: {alone}."] * bool(alone),
         "## Results",
         METHOD,
         results_tables(card.results),
+        *localisation_table(card.localisation),
+        *(["## What it doesn't detect", _table(("Kind", "Missed"), card.blind_spots.items())] * bool(card.blind_spots)),
         "## Training data",
         "The terms of the data limit the weights: where any source below is for research or non-commercial use only, "
         "so are they. The labels are the sources' own, and the terms are as reported, not verified.",
@@ -71,6 +78,19 @@ def results_tables(results: Sequence[Result]) -> str:
         for role, heading in headings.items()
         if any(result.role == role for result in results)
     )
+
+
+def localisation_table(results: Sequence[Localisation]) -> list[str]:
+    rows = [
+        (
+            f"{r.signal}, {r.role} sources",
+            str(r.spans),
+            _cell(r.average_precision, ".2f"),
+            _cell(r.controls_flagged, ".0%"),
+        )
+        for r in results
+    ]
+    return ["### Short edits", SPLICING, _table(("", "Spans", "AP", "Controls with a segment"), rows)] * bool(rows)
 
 
 def comparison_table(results: Mapping[str, Sequence[Result]]) -> str:

@@ -22,7 +22,8 @@ def write_results(name: str, card: Card, table: pd.DataFrame, folder: Path, more
         *more,
         *(result for result in results_of(face_videos, "not trained on") if result.signal),
     ]
-    card = card.model_copy(update={"results": results})
+    once = {(result.role, result.title, result.source, result.slice): result for result in results}
+    card = card.model_copy(update={"results": list(once.values())})
     save_card(card, folder)
     table.to_parquet(folder / SCORES_FILE, index=False, compression="zstd")
     (folder / "README.md").write_text(model_card(name, card), encoding="utf-8")
@@ -30,5 +31,7 @@ def write_results(name: str, card: Card, table: pd.DataFrame, folder: Path, more
 
 def publish(name: str, folder: Path) -> Path:
     check_new_name(name)
-    user_models().mkdir(exist_ok=True)
-    return Path(shutil.move(folder, user_models() / name))
+    user_models().mkdir(parents=True, exist_ok=True)
+    arriving = user_models().with_name(f".arriving-{name}")  # A move between disks could be seen half done.
+    shutil.rmtree(arriving, ignore_errors=True)
+    return Path(shutil.move(folder, arriving)).rename(user_models() / name)

@@ -15,6 +15,7 @@ import torch
 from detector.errors import UnseamError
 from detector.models.card import Calibration, Source
 from detector.models.model import load_model
+from detector.models.registry import save_card
 from detector.models.weights import save_checkpoint
 from detector.scoring.media import can_judge
 from detector.storage import replacing
@@ -27,7 +28,8 @@ from trainer.data.stills import video_stills
 from trainer.evaluation import measure
 from trainer.examining import examine
 from trainer.history import HISTORY_FILE, history_of
-from trainer.model_card import results_tables
+from trainer.localisation import localisation
+from trainer.model_card import localisation_table, results_tables
 from trainer.plots import save_plots
 from trainer.publishing import publish, write_results
 from trainer.recipes import recipe_named
@@ -118,20 +120,28 @@ def _finish(run: Run, trained: Trained, samples: Sequence[Sample]) -> Path:
     for role in ("validation", "test") if can_judge(signals, "image") else ():
         by_role[role] += video_stills(by_role[role])
     examined = [item for role, members in by_role.items() for item in examine(members, model, role)]
-    calibration = calibrate([*(item for item in examined if item.facts.role == "validation"), *trained.left_out])
+    calibration = calibrate([*examined, *trained.left_out])
     if samples[0].is_features:  # They were extracted elsewhere, so their thresholds say nothing of recordings.
         calibration = Calibration(lines=calibration.lines)
     table, history = score_table([*examined, *trained.left_out], calibration), history_of(run.folder)
     history.to_parquet(folder / HISTORY_FILE)
-    write_results(run.name, card.model_copy(update={"calibration": calibration}), table, folder, trained.results)
+    card, more = card.model_copy(update={"calibration": calibration}), trained.results
+    if trained.thorough:
+        save_card(card, folder)
+        model = load_model(str(folder))
+        card = card.model_copy(update={"localisation": localisation(by_role["test"], model, "test")})
+        more = more + measure(by_role["test"], model, "test", thorough=True)
+    write_results(run.name, card, table, folder, more)
     shutil.copy(folder / SCORES_FILE, run.folder)
     save_plots(history, table[table["role"] == "test"], run.folder)
     return folder
 
 
 def _measure_by_yardstick(run: Run, folder: Path, left_out: list[Sample]) -> None:
-    results = measure(left_out + video_stills(left_out), load_model(str(folder)), "validation", thorough=True)
-    (run.folder / YARDSTICK_FILE).write_text(results_tables(results) + "\n", encoding="utf-8")
+    model = load_model(str(folder))
+    results = results_tables(measure(left_out + video_stills(left_out), model, "validation", thorough=True))
+    spans = localisation_table(localisation(left_out, model, "validation"))
+    (run.folder / YARDSTICK_FILE).write_text("\n\n".join([results, *spans]) + "\n", encoding="utf-8")
 
 
 def _sources(samples: Sequence[Sample]) -> list[Source]:

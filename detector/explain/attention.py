@@ -25,7 +25,7 @@ class Attention(Record):
 def explain_voice(analysis: Analysis, model: str, progress: Progress = silent) -> Attention:
     loaded, sound, stretches = load_model(model).lead("voice"), read_sound(Path(analysis.path)), []
     heard = loaded.stream_speech([sound_between(sound, w.start_s, w.end_s) for w in analysis.voice_windows])
-    for done, (window, (_, weights)) in enumerate(zip(analysis.voice_windows, heard, strict=True)):
+    for done, (window, (_, weights, _)) in enumerate(zip(analysis.voice_windows, heard, strict=True)):
         progress("Reading the voice model's attention", done / len(analysis.voice_windows))
         if weights is None:
             return Attention(reason="this model has no attention over the sound")

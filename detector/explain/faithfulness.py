@@ -105,7 +105,7 @@ def hidden_crops(crop: Pixels, heat: Floats) -> list[Pixels]:
 
 def cut_speech_logits(model: Model, samples: Floats) -> tuple[list[float], int] | None:
     """Logits as for `hidden_crops`, and the sample at which the most attended stretch starts, if there is one."""
-    logit, attention = model.listen(samples)
+    logit, attention, _ = model.listen(samples)
     if attention is None:
         return None
     frames, length = math.ceil(HIDDEN_TIME_SHARE * len(attention)), round(HIDDEN_TIME_SHARE * len(samples))

@@ -14,9 +14,11 @@ MIN_FACE_PX = 48  # Forehead to chin. Smaller faces hold too little detail to ju
 MAX_SKIPPING_RATE_HZ = 5  # Reference frames alone are too sparse for more.
 
 
-def sample_faces(media: Media, rate_hz: float, coverage: Coverage) -> Iterator[tuple[Pixels, list[Sighting]]]:
+def sample_faces(
+    media: Media, rate_hz: float, coverage: Coverage, stride: int = 1
+) -> Iterator[tuple[Pixels, list[Sighting]]]:
     """Each sampled frame with the people in it. A still picture is one frame at time zero."""
-    tracker = Tracker()
+    tracker = Tracker(stride)
     if media.kind == "image":
         pixels = read_image(media.path)
         yield pixels, tracker.update(0.0, pixels)

@@ -34,12 +34,16 @@ class Sighting:
 
 def find_faces(pixels: Pixels, expected: Iterable[Square] = (), *, thorough: bool = True) -> list[Face]:
     """Every face in one picture, the largest first. `expected` places are tried even if the detector misses them."""
+    return _faces_near(pixels, [*expected, *detect_faces(pixels, thorough=thorough)])
+
+
+def _faces_near(pixels: Pixels, guesses: Iterable[Square]) -> list[Face]:
     faces: list[Face] = []
 
     def is_new(square: Square) -> bool:
         return all(square.overlap(face.square) < SAME_FACE_OVERLAP for face in faces)
 
-    for guess in [*expected, *detect_faces(pixels, thorough=thorough)]:
+    for guess in guesses:
         if is_new(guess) and (face := fit_mesh(pixels, guess)) and is_new(face.square):
             faces.append(face)
     return sorted(faces, key=lambda face: -face.square.side)[:MAX_FACES_PER_FRAME]
@@ -57,9 +61,13 @@ def change_between(looks: Floats, other: Floats) -> float:
 
 
 class Tracker:
-    """Feed it frames in time order; it numbers the faces in them from 0."""
+    """Feed it frames in time order; it numbers the faces in them from 0.
 
-    def __init__(self) -> None:
+    While all who were in view can be followed, only one frame in each `stride` is searched for others.
+    """
+
+    def __init__(self, stride: int = 1) -> None:
+        self._stride, self._unsearched = stride, 0
         self._latest: dict[int, Sighting] = {}
         self._albums: dict[int, deque[Floats]] = defaultdict(lambda: deque(maxlen=ALBUM_SIZE))
         self._in_view: list[Sighting] = []
@@ -71,7 +79,10 @@ class Tracker:
         if pixels.shape != self._shape:  # In a resized frame, the old places would pass for further faces.
             self._shape, self._in_view, self._thorough_at_s = pixels.shape, [], -math.inf
         thorough = time_s - self._thorough_at_s >= THOROUGH_EVERY_S
-        faces = find_faces(pixels, (seen.face.square for seen in self._in_view), thorough=thorough)
+        searching = thorough or not self._in_view or self._unsearched + 1 >= self._stride
+        self._unsearched = 0 if searching else self._unsearched + 1
+        guesses = [seen.face.square for seen in self._in_view]
+        faces = find_faces(pixels, guesses, thorough=thorough) if searching else _faces_near(pixels, guesses)
         if not thorough and len(faces) < len(self._in_view):  # Someone vanished: perhaps a cut.
             thorough = True
             faces = find_faces(pixels, (face.square for face in faces))

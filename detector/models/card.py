@@ -10,6 +10,7 @@ Scale = Literal["face_video", "face_still", "voice", "image", "sync"]
 """What is calibrated on its own. A still is less certain than a window of video, so faces have two scales."""
 
 ENSEMBLE = "ensemble"
+FORWARDED = ", forwarded"  # Ends the role of files that were compressed as by passing them on.
 MEMBERS_FOLDER = "members"
 
 
@@ -23,6 +24,7 @@ class Line(Record):
 class Calibration(Record):
     lines: dict[Scale, Line] = {}
     thresholds: dict[Kind, Thresholds] = {}  # A kind without them is uncalibrated, and always inconclusive.
+    lone_uppers: dict[Scale, float] = {}  # A file with one signal has no other to temper it, so it may need more.
 
     def line(self, scale: Scale) -> Line:
         return self.lines.get(scale, Line())
@@ -60,6 +62,16 @@ class Result(Record):
     calibration_error: float | None = None  # Expected, at even odds.
 
 
+class Localisation(Record):
+    """How fake spans of a second or two were placed, in genuine files that they were spliced into."""
+
+    signal: SignalName
+    role: str
+    spans: int
+    average_precision: Estimate  # Where a segment must overlap the span by half.
+    controls_flagged: Estimate  # As many files, with genuine spans spliced in.
+
+
 class Card(Record):
     format_version: Literal[1] = 1
     architecture: str
@@ -73,3 +85,5 @@ class Card(Record):
     sources: list[Source] = []
     calibration: Calibration = Calibration()
     results: list[Result] = []
+    localisation: list[Localisation] = []
+    blind_spots: dict[Kind, str] = {}  # What it doesn't detect.

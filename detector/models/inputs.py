@@ -13,7 +13,9 @@ class Inputs(Record):
     face_px: int = 182
     face_margin: float = 1.05
     face_rate_hz: float = 3.0
+    face_stride: int = 1  # One frame in so many is searched for new faces and encoded, and the others only if need be.
     face_window_s: float = 2.0
+    checks_faces: bool = False  # Blurred and drawn ones are left out.
     picture_px: int = 224
     native_picture: bool = False  # Cut from the middle and not resized, which would erase fine patterns.
     cues: bool = False  # The measurements of `detector.measures.cues`, beside each window.

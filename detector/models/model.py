@@ -3,6 +3,7 @@
 import functools
 import itertools
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +17,19 @@ from detector.models.runners import Runners
 from detector.runtime import batched, in_background
 
 MODELS_KEPT_WARM = 8
+
+
+class Heard(NamedTuple):
+    """A speech window's logit and, if the network gives them, values for each of its evenly spaced frames."""
+
+    logit: float
+    attention: Floats | None = None
+    frame_logits: Floats | None = None
+
+
+class Seen(NamedTuple):
+    logit: float
+    drawn: float = 0.0  # The probability that the picture is not photographic.
 
 
 class Model:
@@ -45,7 +59,7 @@ class Model:
         if "voice" in signals:
             self.listen(np.zeros(SAMPLE_RATE, np.float32))
         if "image" in signals:
-            self.picture_logit(blank)
+            self.look(blank)
 
     def encode_faces(self, crops: list[Pixels]) -> Floats:
         """(crops, width)."""
@@ -63,14 +77,12 @@ class Model:
         """For the encoded frames of one window, in time order."""
         return self.runners.fastest("face")("face_temporal", faces[None], **_as_batch(cues))[0].item()
 
-    def listen(self, sound: Floats) -> tuple[float, Floats | None]:
-        """The logit of a speech window, and any attention paid to each of its evenly spaced frames."""
-        logit, *attention = self.runners.fastest("voice")(
-            "voice", sound[None], **_as_batch(self.inputs.voice_cues(sound))
-        )
-        return logit.item(), attention[0][0] if attention else None
+    def listen(self, sound: Floats) -> Heard:
+        cues = _as_batch(self.inputs.voice_cues(sound))
+        logit, *by_frame = self.runners.fastest("voice")("voice", sound[None], **cues)
+        return Heard(logit.item(), *(values[0] for values in by_frame))
 
-    def stream_speech(self, windows: Sequence[Floats]) -> Iterator[tuple[float, Floats | None]]:
+    def stream_speech(self, windows: Sequence[Floats]) -> Iterator[Heard]:
         return in_background(self.listen, windows, self.runners.fastest("voice").concurrency) if windows else iter(())
 
     def window_logit(self, **inputs: Floats) -> float:
@@ -80,8 +92,8 @@ class Model:
         """Each face's or picture's own logit."""
         return self.runners.with_torch(signal)("crop_logits", np.stack(crops), signal)[0]
 
-    def picture_logit(self, pixels: Pixels) -> float:
-        return self.runners.fastest("image")("image", self.inputs.crop_picture(pixels)[None])[0].item()
+    def look(self, pixels: Pixels) -> Seen:
+        return Seen(*self.runners.fastest("image")("image", self.inputs.crop_picture(pixels)[None])[0][0].tolist())
 
 
 def _as_batch(inputs: dict[str, Floats]) -> dict[str, Floats]:

@@ -1,6 +1,6 @@
 """Run a network with PyTorch, on the best device there is."""
 
-import threading
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,8 @@ import torch
 from detector.arrays import Floats
 from detector.models.device import best_device, has_fast_bfloat16
 
-_one_at_a_time = threading.Lock()  # Torch spreads a call over the cores, and on MPS two at once crash it.
+# Torch spreads a call over the cores, on MPS two at once crash it, and cuDNN makes its plans anew in each thread.
+_one_thread = ThreadPoolExecutor(1)
 
 
 class TorchRunner:
@@ -17,8 +18,7 @@ class TorchRunner:
 
     def __init__(self, network: torch.nn.Module) -> None:
         self.device = best_device()
-        with _one_at_a_time:
-            self.network = network.to(self.device)
+        self.network = _one_thread.submit(network.to, self.device).result()
         self.batch_size = 8 if self.device.type == "cpu" else 32
 
     def fast_precision(self) -> torch.autocast:
@@ -27,8 +27,7 @@ class TorchRunner:
     def __call__(self, part: str, *inputs: Floats | str, **named: Floats) -> tuple[Floats, ...]:
         """A batch that doesn't fit on the GPU is halved, and so are later ones."""
         try:
-            with _one_at_a_time:
-                return self._run(part, *inputs, **named)
+            return _one_thread.submit(self._run, part, *inputs, **named).result()
         except torch.OutOfMemoryError:
             if named or len(inputs[0]) == 1:
                 raise

@@ -28,6 +28,8 @@ def save_checkpoint(network: Network, card: Card, folder: Path, int8: Mapping[st
             tensors[name], tensors[name + SCALE] = int8[name]
         else:  # Running statistics can lie outside float16's range.
             tensors[name] = tensor.half() if name in parameters else tensor
+    if broken := [name for tensors in files.values() for name, t in tensors.items() if not t.isfinite().all()]:
+        raise ModelError(f"Training diverged: {broken[0]} is not finite. Try a lower learning rate.")
     for file, tensors in files.items():
         with replacing(folder / file) as scratch:  # `save_file` would make it unreadable to other users.
             scratch.write_bytes(save({name: tensor.cpu().contiguous() for name, tensor in tensors.items()}))

@@ -11,8 +11,9 @@ from detector.analysis import Track
 from detector.arrays import Floats, Pixels
 from detector.errors import MediaError
 from detector.faces.sampling import sample_faces
-from detector.faces.tracking import Sighting
+from detector.faces.tracking import Sighting, Tracker
 from detector.media.container import Coverage
+from detector.media.image import read_image
 from detector.media.probe import Media
 from detector.media.sound import read_sound, sound_between
 from detector.media.speech import MIN_SPEECH_S, SILENCE, SpeechWindow, speech_windows
@@ -22,6 +23,9 @@ from detector.scoring.people import STEP_S, Encoder, Person, face_windows, gathe
 
 if TYPE_CHECKING:
     from detector.measures.cues.video import VideoCues
+
+
+NO_SOUND = "no sound track"
 
 
 class FaceWindow(NamedTuple):
@@ -41,26 +45,31 @@ class Speech(NamedTuple):
 class Contents:
     """Each stream is read when it is first asked for."""
 
-    def __init__(self, media: Media, inputs: Inputs, encode: Encoder, progress: Progress = silent) -> None:
+    def __init__(
+        self,
+        media: Media,
+        inputs: Inputs,
+        encode: Encoder,
+        progress: Progress = silent,
+        logit_of: Callable[[Floats], float] = lambda encoded: 0.0,
+        on_encoded: Callable[[Person], None] = lambda person: None,
+    ) -> None:
         self.media, self.coverage = media, Coverage()
         self._inputs, self._encode, self._progress = inputs, encode, progress
-        self.on_encoded: Callable[[Person], None] = lambda person: None
+        self._logit_of, self._on_encoded = logit_of, on_encoded
 
     @functools.cached_property
-    def still(self) -> tuple[Pixels, list[Sighting]]:
-        return next(self._frames())
+    def picture(self) -> Pixels:
+        return read_image(self.media.path)
 
     @functools.cached_property
     def people(self) -> list[Person]:
-        return gather_people(
-            [self.still] if self.media.kind == "image" else self._frames(), self._inputs, self._encode, self.on_encoded
-        )
+        return gather_people(self._frames(), self._inputs, self._encode, self._logit_of, self._on_encoded)
 
     @functools.cached_property
     def speech(self) -> Speech:
-        self._progress("Listening to the speech", None)
         if not self.media.has_sound:
-            return Speech(np.zeros(0), [], "no sound track")
+            return Speech(np.zeros(0), [], NO_SOUND)
         try:
             sound = read_sound(self.media.path, self.coverage)
         except MediaError:
@@ -92,8 +101,11 @@ class Contents:
         return {"sound": sound, **self._inputs.voice_cues(sound)}, lips
 
     def _frames(self) -> Iterator[tuple[Pixels, list[Sighting]]]:
-        for frame in sample_faces(self.media, self._inputs.face_rate_hz, self.coverage):
-            self._progress("Examining faces", self.media.fraction(self.coverage.end_s))
+        if self.media.kind == "image":
+            yield self.picture, Tracker().update(0.0, self.picture)
+            return
+        for frame in sample_faces(self.media, self._inputs.face_rate_hz, self.coverage, self._inputs.face_stride):
+            self._progress("Examining faces", self.media.fraction(self.coverage.decoded_s.get("picture", 0)))
             yield frame
 
     @functools.cached_property

@@ -16,10 +16,11 @@ from numpy.typing import ArrayLike
 from detector.analysis import SIGNALS, Kind, Segment, Signal, SignalName, Thresholds, Track, Verdict, Window
 from detector.arrays import Floats
 from detector.models.card import Calibration, Line, Scale
-from detector.scoring.readings import Readings, Subject
+from detector.scoring.readings import Reading, Readings, Subject
+from detector.scoring.spans import MAX_GAP_S, short_edits, with_edits
 
 MAX_LOG_RATIO = math.log(199)  # The validation sets are too small to support more certainty than 99.5%.
-MAX_SEGMENT_GAP_S = 0.25
+MIN_SEGMENT_SCORE = 0.8  # Unless the file is accused. With less, a third of genuine clips would have a segment.
 DIGITS = 4
 
 
@@ -60,9 +61,17 @@ def is_scaled(readings: Readings, calibration: Calibration) -> bool:
     return all(scale_of(s.signal, readings.kind) in calibration.lines for s in readings.subjects if s.readings)
 
 
+def _thresholds(readings: Readings, calibration: Calibration) -> Thresholds | None:
+    if not is_scaled(readings, calibration) or not (of_kind := calibration.thresholds.get(readings.kind)):
+        return None
+    scales = {scale_of(subject.signal, readings.kind) for subject in readings.subjects if subject.readings}
+    alone = calibration.lone_uppers.get(scales.pop(), 0) if len(scales) == 1 else 0
+    return Thresholds(lower=of_kind.lower, upper=max(of_kind.upper, alone))
+
+
 def fuse(readings: Readings, calibration: Calibration) -> dict[str, Any]:
     """The fields of an Analysis that follow from the readings."""
-    thresholds = calibration.thresholds.get(readings.kind) if is_scaled(readings, calibration) else None
+    thresholds = _thresholds(readings, calibration)
     suspicious = thresholds.upper if thresholds else 1.0
     signals: dict[SignalName, Signal] = {}
     signal_ratios: list[float] = []
@@ -73,7 +82,8 @@ def fuse(readings: Readings, calibration: Calibration) -> dict[str, Any]:
         line = calibration.line(scale_of(signal, readings.kind))
         subjects, ratios = [subject for subject in readings.subjects if subject.signal == signal], []
         for subject in subjects:
-            windows, ratio = _calibrated(subject, line, readings.duration_s or 0)
+            windows = _as_windows(subject.readings, line, readings.duration_s or 0)
+            ratio = average(log_ratios([reading.logit for reading in subject.readings], line)) if windows else None
             if ratio is not None:
                 ratios.append(ratio)
             if subject.places:
@@ -82,17 +92,24 @@ def fuse(readings: Readings, calibration: Calibration) -> dict[str, Any]:
                 voice_windows = windows
             if readings.kind != "image":
                 person = tracks[-1].id if subject.places else subject.person
-                segments += merge_segments(windows, suspicious, signal, person)
+                edits = _as_windows(short_edits(subject, line), line, readings.duration_s or 0)
+                segments += with_edits(
+                    merge_segments(windows, suspicious, signal, person),
+                    merge_segments(edits if thresholds else [], 0, signal, person),
+                )
         if ratios:
             signal_ratios.append(average(ratios))
         reason = None if ratios or not subjects else subjects[0].reason
         signals[signal] = Signal(score=probability(signal_ratios[-1]) if ratios else None, reason=reason)
     score = probability(average(signal_ratios)) if signal_ratios else None
     verdict = verdict_for(score, thresholds)
+    if {"likely_fake": not readings.may_accuse, "little_evidence": not readings.may_clear}.get(verdict):
+        verdict = "inconclusive"
+    segments = [s for s in segments if verdict == "likely_fake" or s.score > MIN_SEGMENT_SCORE]
     return {
         "kind": readings.kind,
         "duration_s": readings.duration_s and round(readings.duration_s, 3),
-        "verdict": "inconclusive" if verdict == "likely_fake" and not readings.may_accuse else verdict,
+        "verdict": verdict,
         "score": score,
         "signals": signals,
         "tracks": tracks,
@@ -108,20 +125,19 @@ def merge_segments(windows: Sequence[Window], above: float, signal: SignalName, 
     segments: list[Segment] = []
     for window in (window for window in windows if window.score > above):
         start_s, score = window.start_s, window.score
-        if segments and start_s - segments[-1].end_s <= MAX_SEGMENT_GAP_S:
+        if segments and start_s - segments[-1].end_s <= MAX_GAP_S:
             earlier = segments.pop()
             start_s, score = earlier.start_s, max(score, earlier.score)
         segments.append(Segment(signal=signal, track=track, start_s=start_s, end_s=window.end_s, score=score))
     return segments
 
 
-def _calibrated(subject: Subject, line: Line, duration_s: float) -> tuple[list[Window], float | None]:
-    ratios = log_ratios([reading.logit for reading in subject.readings], line)
-    windows = [
+def _as_windows(readings: Sequence[Reading], line: Line, duration_s: float) -> list[Window]:
+    ratios = log_ratios([reading.logit for reading in readings], line)
+    return [
         Window(start_s=round(max(0, start_s), 3), end_s=round(min(end_s, duration_s), 3), score=probability(ratio))
-        for (start_s, end_s, _), ratio in zip(subject.readings, ratios, strict=True)
+        for (start_s, end_s, _), ratio in zip(readings, ratios, strict=True)
     ]
-    return windows, average(ratios) if windows else None
 
 
 def _track(number: int, subject: Subject, windows: list[Window], ratio: float | None) -> Track:

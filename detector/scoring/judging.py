@@ -8,9 +8,11 @@ from detector.analysis import SIGNALS, Kind
 from detector.media.probe import Media
 from detector.models.model import Model
 from detector.progress import Progress
-from detector.scoring.fusion import fuse, log_ratio_of
+from detector.scoring.fusion import fuse, log_ratio_of, verdict_for
 from detector.scoring.media import NOT_ITS_SIGNAL, read_media
 from detector.scoring.readings import Reading, Readings, Subject
+
+NO_MEMBER_ACCUSES = "No member of this ensemble finds strong signs alone."
 
 
 def judge(media: Media, model: Model, progress: Progress) -> dict[str, Any]:
@@ -24,6 +26,7 @@ def judge(media: Media, model: Model, progress: Progress) -> dict[str, Any]:
     leads = dict.fromkeys(model.lead(name).checkpoint.name for name in SIGNALS[:3] if fused["signals"][name].score)
     notes = [note for fields in own.values() for note in fields["notes"]]
     notes += [f"The people's scores, timeline, heatmaps and attention come from {' and '.join(leads)}."] * bool(leads)
+    notes += [NO_MEMBER_ACCUSES] * (verdict_for(fused["score"], fused["thresholds"]) != fused["verdict"])
     return fused | {
         "duration_s": max((fields["duration_s"] for fields in own.values() if fields["duration_s"]), default=None),
         "tracks": face["tracks"],

@@ -9,6 +9,7 @@ from detector.scoring.readings import Reading, Subject
 
 MIN_SIDE_PX = 128
 MAX_ONE_TONE_SHARE = 0.8
+NOT_A_PHOTOGRAPH = "This looks like a drawing, a graphic or a screenshot of text, and the model knows only photographs."
 
 
 def read_picture(pixels: Pixels, model: Model) -> Subject:
@@ -16,7 +17,8 @@ def read_picture(pixels: Pixels, model: Model) -> Subject:
         return Subject(signal="image", reason=f"picture smaller than {MIN_SIDE_PX} pixels")
     if one_tone_share(pixels) > MAX_ONE_TONE_SHARE:
         return Subject(signal="image", reason="mostly one flat tone, like a document or a graphic")
-    return Subject(signal="image", readings=[Reading(0, 0, model.picture_logit(pixels))])
+    logit, drawn = model.look(pixels)
+    return Subject(signal="image", readings=[Reading(0, 0, logit)], doubt=NOT_A_PHOTOGRAPH if drawn > 0.5 else None)
 
 
 def one_tone_share(pixels: Pixels) -> float:

@@ -17,7 +17,9 @@ class Subject(Record):
 
     signal: SignalName
     readings: list[Reading] = []
+    moments: list[Reading] = []  # Finer and noisier than the readings. They place a short edit, and move no score.
     reason: str | None = None  # Why there are no readings.
+    doubt: str | None = None  # Why the readings can support no verdict.
     places: list[Place] = []  # Only a face has these.
     person: int | None = None  # Whose face a `sync` subject joins to the sound.
 
@@ -28,3 +30,4 @@ class Readings(Record):
     subjects: list[Subject]
     notes: list[str] = []
     may_accuse: bool = True
+    may_clear: bool = True

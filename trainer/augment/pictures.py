@@ -1,10 +1,12 @@
 """What sharing does to a picture. Both classes get it alike, so that poor quality never means fake."""
 
+import functools
 from fractions import Fraction
 
 import av
 import cv2
 import numpy as np
+from av.video.reformatter import VideoReformatter
 from numpy.random import Generator
 
 from detector.arrays import Pixels
@@ -81,10 +83,13 @@ def through_h264(pixels: Pixels, quantiser: int) -> Pixels:
     encoder.height, encoder.width = (length // 2 * 2 for length in pixels.shape[:2])
     encoder.pix_fmt, encoder.time_base, encoder.thread_count = "yuv420p", Fraction(1, 25), 1
     encoder.options = {"qp": str(quantiser), "preset": "veryfast", "tune": "zerolatency"}
-    frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), "rgb24")
+    # PyAV's shared converter has threads, and a forked loader would wait for them forever.
+    convert = functools.partial(VideoReformatter().reformat, width=encoder.width, height=encoder.height, threads=1)
+    frame = convert(av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), "rgb24"), format="yuv420p")
     decoder = av.CodecContext.create("h264", "r")
+    decoder.thread_count = 1
     packets = [*encoder.encode(frame), *encoder.encode(None), None]
-    decoded: Pixels = [f for packet in packets for f in decoder.decode(packet)][-1].to_ndarray(format="rgb24")
+    decoded: Pixels = convert([f for p in packets for f in decoder.decode(p)][-1], format="rgb24").to_ndarray()
     return decoded
 
 

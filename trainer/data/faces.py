@@ -32,6 +32,10 @@ class Region:
     pixels: Pixels
     landmarks: Floats  # (468, 2)
 
+    @property
+    def side(self) -> float:
+        return enclosing_square(self.landmarks).side
+
 
 @dataclass(frozen=True)
 class FaceClip:

@@ -8,6 +8,8 @@ import numpy as np
 from numpy.random import Generator
 
 from detector.arrays import Floats
+from detector.models.device import best_device
+from detector.runtime import CORES
 from detector.storage import sha256_of
 from trainer.data.preparing import prepare
 from trainer.data.sample import Sample
@@ -40,8 +42,8 @@ def load_features(samples: Sequence[Sample], name: str, extract: Extractor, degr
             np.savez(opened, *(window.astype(np.float16) for window in windows))
 
     featured = []
-    # In one process, since the backbone already uses every core.
-    for sample, file in prepare(samples, f"{name}-{copies}", write, f"Computing {name}", in_parallel=False):
+    threads = 1 if best_device().type == "cpu" else CORES  # On a CPU the backbone already uses every core.
+    for sample, file in prepare(samples, f"{name}-{copies}", write, f"Computing {name}", threads=threads):
         with np.load(file) as stored:
             featured.append(Featured(sample, file, copies, len(stored.files) // copies))
     log_skipped({item.sample.path: "It holds nothing to score." for item in featured if not item.windows})

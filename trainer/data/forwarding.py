@@ -30,10 +30,10 @@ CHANNELS = (
 ROOM_SNR_DB = 20
 
 
-def forwarded(samples: Sequence[Sample]) -> list[Sample]:
-    """Each recording goes through one of the channels, chosen by its hash."""
+def forwarded(samples: Sequence[Sample]) -> dict[Sample, Sample]:
+    """The copy of each. A recording goes through one of the channels, chosen by its hash."""
     media = [sample for sample in samples if not sample.is_features]
-    return [replace(sample, path=file) for sample, file in prepare(media, "forwarded-v1", _write, "Forwarding")]
+    return {s: replace(s, path=file) for s, file in prepare(media, "forwarded-v1", _write, "Forwarding")}
 
 
 def _write(sample: Sample, file: Path) -> None:

@@ -23,9 +23,12 @@ FILES_TO_ESTIMATE = 100
 
 
 def prepare(
-    samples: Sequence[Sample], name: str, write: Writer, stage: str, *, in_parallel: bool = True
+    samples: Sequence[Sample], name: str, write: Writer, stage: str, *, threads: int | None = None
 ) -> list[tuple[Sample, Path]]:
-    """Each readable sample with what `write` made of it. `name` keys the cache, so it must change when `write` does."""
+    """Each readable sample with what `write` made of it. `name` keys the cache, so it must change when `write` does.
+
+    The work is spread over processes or a cluster, unless it is to stay in some `threads` of this process.
+    """
     files, skipped = {}, {}
     for sample in tracked(samples, "Looking for earlier work", len(samples)):
         try:
@@ -33,7 +36,7 @@ def prepare(
         except OSError as error:
             skipped[sample.path] = f"The file could not be opened: {error.strerror}."
     missing = [(sample, file) for sample, file in files.items() if not file.exists()]
-    reasons = _map(functools.partial(_write, write), missing, in_parallel)
+    reasons = _map(functools.partial(_write, write), missing, threads)
     for done, (reason, (sample, _)) in enumerate(zip(tracked(reasons, stage, len(missing)), missing, strict=True), 1):
         skipped |= {sample.path: reason} if reason else {}
         if done == FILES_TO_ESTIMATE:
@@ -42,11 +45,12 @@ def prepare(
     return [(sample, file) for sample, file in files.items() if sample.path not in skipped]
 
 
-def _map(function: Callable[[Job], str | None], jobs: list[Job], in_parallel: bool) -> Iterator[str | None]:
-    if in_parallel and cluster_address():
+def _map(function: Callable[[Job], str | None], jobs: list[Job], threads: int | None) -> Iterator[str | None]:
+    if not threads and cluster_address():
         return map_on_cluster(function, jobs)
-    workers = min(CORES, len(jobs) // MIN_FILES_PER_WORKER) if in_parallel else 1
-    return joblib.Parallel(max(1, workers), return_as="generator")(map(joblib.delayed(function), jobs))
+    workers = threads or max(1, min(CORES, len(jobs) // MIN_FILES_PER_WORKER))
+    parallel = joblib.Parallel(workers, return_as="generator", prefer="threads" if threads else "processes")
+    return parallel(map(joblib.delayed(function), jobs))
 
 
 def _check_room(first: list[Path], remaining: int) -> None:

@@ -71,8 +71,8 @@ def _draw_groups(samples: Sequence[Sample]) -> set[str]:
 def _draw_fold(samples: Sequence[Sample]) -> set[str]:
     """The groups of a fifth of the sources, or none if that leaves either side with one class."""
     folds = assign_folds(samples, VALIDATION_ONE_IN)
-    last = max(folds)  # It holds many small sources, where the first may hold one large one.
-    drawn = {sample.group for sample, fold in zip(samples, folds, strict=True) if fold == last}
+    last = max(folds.values())  # It holds many small sources, where the first may hold one large one.
+    drawn = {sample.group for sample, fold in folds.items() if fold == last}
     return drawn if len({(sample.group in drawn, sample.fake) for sample in samples}) == 4 else set()
 
 
@@ -93,13 +93,11 @@ def with_validation(samples: Sequence[Sample]) -> list[Sample]:
     return [replace(s, role="validation") if s.role == "train" and s.group in drawn else s for s in samples]
 
 
-def assign_folds(samples: Sequence[Sample], count: int, *, by_group: bool = False) -> list[int]:
+def assign_folds(samples: Sequence[Sample], count: int, *, by_group: bool = False) -> dict[Sample, int]:
     """A fold for each sample. A source stays together, or with too few a group, and the folds come out about equal."""
     from sklearn.model_selection import GroupKFold
 
     by_group = by_group or len({sample.source for sample in samples}) < MIN_SOURCES
-    keys, folds = [sample.group if by_group else sample.source for sample in samples], [0] * len(samples)
-    for fold, (_, left_out) in enumerate(GroupKFold(min(count, len(set(keys)))).split(keys, groups=keys)):
-        for index in left_out:
-            folds[index] = fold
-    return folds
+    keys = [sample.group if by_group else sample.source for sample in samples]
+    splits = GroupKFold(min(count, len(set(keys)))).split(keys, groups=keys)
+    return {samples[index]: fold for fold, (_, left_out) in enumerate(splits) for index in left_out}

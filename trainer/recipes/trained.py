@@ -18,4 +18,5 @@ class Trained:
     samples: Sequence[Sample]  # What it learnt from.
     left_out: list[Examined] = field(default_factory=list)  # Training files, scored without their own source.
     results: list[Result] = field(default_factory=list)
+    thorough: bool = False  # Its card also reports on forwarded copies, slices and spliced spans.
     int8: dict[str, tuple[Tensor, Tensor]] = field(default_factory=dict)  # Weights to store as integers and scales.

@@ -33,8 +33,9 @@ class Network(nn.Module):
 
     face   face_encoder   (frames, size, size, 3) pixels -> (frames, width)
            face_temporal  (windows, frames, width) -> (windows,) logits
-    voice  voice          (1, samples) at 16 kHz -> (1,) logit and, if it has any, (1, frames) attention
-    image  image          (pictures, size, size, 3) pixels -> (pictures, 1) logits
+    voice  voice          (1, samples) at 16 kHz -> (1,) logit, then optionally (1, frames) attention and logits
+    image  image          (pictures, size, size, 3) pixels -> (pictures, 1) logits; a second column, if there is one,
+                          holds the probability that the picture is not photographic
     sync   window         `faces` and `sound` of the same seconds, as above -> (1,) logit
 
     Pixels are RGB in 0..255. A part that reads pixels has a `grid` layer, where Grad-CAM attaches. If the inputs ask

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from detector.analysis import SignalName
 from detector.models.inputs import Inputs
 from detector.models.networks.base import Network, Stage
+from detector.models.networks.clip_picture import ClipPicture
 from detector.models.networks.face import FaceEncoder, TemporalPool
 from detector.models.networks.picture import PictureNetwork
 
@@ -14,20 +15,32 @@ class DefaultNetwork(Network):
 
     face_encoder: FaceEncoder
     face_temporal: TemporalPool
-    image: PictureNetwork
+    image: ClipPicture | PictureNetwork
 
     def __init__(
-        self, inputs: Inputs, signals: Sequence[SignalName], *, backbone: str, taps: Sequence[int], members: int
+        self,
+        inputs: Inputs,
+        signals: Sequence[SignalName],
+        *,
+        backbone: str,
+        taps: Sequence[int],
+        members: int,
+        blended_weight: float = 0.5,
+        hears_neurons: bool = False,
+        clip_captions: int = 0,
     ) -> None:
+        """The defaults are what a stored checkpoint means by naming none."""
         super().__init__()
         if "face" in signals:
-            self.face_encoder = FaceEncoder(backbone, taps, inputs.face_px)
+            self.face_encoder = FaceEncoder(backbone, taps, inputs.face_px, blended_weight)
             self.face_temporal = TemporalPool(self.face_encoder.width)
         if "voice" in signals:
             from detector.models.networks.voice import VoiceNetwork  # Importing transformers takes seconds.
 
-            self.voice = VoiceNetwork(members)
-        if "image" in signals:
+            self.voice = VoiceNetwork(members, hears_neurons)
+        if "image" in signals and clip_captions:
+            self.image = ClipPicture(inputs.picture_px, members, clip_captions)
+        elif "image" in signals:
             self.image = PictureNetwork(backbone, taps, inputs.picture_px, members)
 
     def stages(self, signal: SignalName) -> dict[str, list[Stage]]:
@@ -37,4 +50,4 @@ class DefaultNetwork(Network):
         if signal == "image":
             return {"image": [Stage(self.image.backbone, is_heavy=True), Stage(self.image.judge)]}
         speech = self.voice.features
-        return {"voice": [Stage(speech.prepare), Stage(speech.encode, is_heavy=True), Stage(self.voice.judge)]}
+        return {"voice": [Stage(speech.prepare), Stage(speech.encode, is_heavy=True), Stage(self.voice.head)]}

@@ -8,12 +8,12 @@ from torch import Tensor, nn
 from detector.models.networks.vision import PatchGrid, VisionBackbone
 
 BLENDED_SHARE = 0.18  # Of the patches: about what a mouth covers.
-BLENDED_WEIGHT = 0.5
 
 
 class FaceEncoder(nn.Module):
-    def __init__(self, backbone: str, taps: Sequence[int], size: int) -> None:
+    def __init__(self, backbone: str, taps: Sequence[int], size: int, blended_weight: float) -> None:
         super().__init__()
+        self.blended_weight = blended_weight
         self.backbone = VisionBackbone(backbone, taps, size)
         self.backbone.vit.blocks.requires_grad_(True)
         self.grid = PatchGrid()
@@ -35,10 +35,10 @@ class FaceEncoder(nn.Module):
 
     def judge(self, tokens: Tensor) -> Tensor:
         embeddings, grid = self.read(tokens)
-        # The head knows the datasets' fakes best. The mask head saw only self-blends, and carries to new sources.
+        # The head knows the datasets' fakes best. The mask head saw only made fakes, and carries to new sources.
         patches = self.mask_head(grid).float().flatten(1)
         blended = patches.topk(round(BLENDED_SHARE * int(patches.shape[1]))).values.mean(1, keepdim=True)
-        return torch.cat([self.head(embeddings).float() + BLENDED_WEIGHT * blended, embeddings], 1)
+        return torch.cat([self.head(embeddings).float() + self.blended_weight * blended, embeddings], 1)
 
 
 class TemporalPool(nn.Module):

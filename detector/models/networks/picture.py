@@ -1,4 +1,4 @@
-"""The image signal: statistics of frozen DINOv2 features over a whole picture."""
+"""The image signal of checkpoints without CLIP: statistics of frozen DINOv2 features over a whole picture."""
 
 from collections.abc import Sequence
 
@@ -15,17 +15,11 @@ class PictureNetwork(nn.Module):
         self.grid = PatchGrid()
         self.head = nn.Linear(3 * self.backbone.width, members)  # One member for each fold of the sources.
 
-    def features(self, pictures: Tensor) -> Tensor:
-        return self._statistics(self.backbone(pictures))
-
-    def _statistics(self, tokens: Tensor) -> Tensor:
-        grid = self.grid(tokens[:, 1:])
-        return torch.cat([tokens[:, 0], grid.mean((2, 3)), grid.std((2, 3))], 1)
-
     def forward(self, pictures: Tensor) -> Tensor:
         return self.judge(self.backbone(pictures))
 
     def judge(self, tokens: Tensor) -> Tensor:
-        features = self._statistics(tokens)
+        grid = self.grid(tokens[:, 1:])
+        features = torch.cat([tokens[:, 0], grid.mean((2, 3)), grid.std((2, 3))], 1)
         with torch.autocast(features.device.type, enabled=False):  # Large terms cancel here.
             return self.head(features).mean(1, keepdim=True)

@@ -38,11 +38,18 @@ class SpeechFeatures(nn.Module):
     mel_filters: Tensor
     waves: Tensor
 
-    def __init__(self) -> None:
+    def __init__(self, neurons: bool) -> None:
+        """With `neurons`, the features are the activations inside each block, and otherwise the blocks' outputs."""
         super().__init__()
+        self._neurons = neurons
         self.wav2vec = _pretrained(Wav2Vec2Model, WAV2VEC, num_hidden_layers=BLOCKS, mask_time_prob=0.0)
         self.whisper = _pretrained(WhisperModel, WHISPER, encoder_layers=BLOCKS, decoder_layers=0).encoder
-        self.width = BLOCKS * self.wav2vec.config.hidden_size + (1 + BLOCKS) * self.whisper.config.d_model
+        wav2vec, whisper = self.wav2vec.config, self.whisper.config
+        self.width = (
+            BLOCKS * (wav2vec.intermediate_size + whisper.encoder_ffn_dim)
+            if neurons
+            else BLOCKS * wav2vec.hidden_size + (1 + BLOCKS) * whisper.d_model
+        )
         filters = mel_filter_bank(FFT_SIZE // 2 + 1, 80, 0, SAMPLE_RATE / 2, SAMPLE_RATE, "slaney", "slaney")
         self.register_buffer("mel_filters", torch.tensor(filters.T, dtype=torch.float32), persistent=False)
         # The transform as a convolution, since OpenVINO's own takes longer than both networks.
@@ -73,10 +80,22 @@ class SpeechFeatures(nn.Module):
         encoder = self.wav2vec.encoder
         hidden, _ = self.wav2vec.feature_projection(self.wav2vec.feature_extractor(samples).transpose(1, 2))
         hidden = encoder.layer_norm(hidden + encoder.pos_conv_embed(hidden))
-        return [hidden := block(hidden) for block in encoder.layers]
+        layers = []
+        for block in encoder.layers:
+            hidden, inner = block.layer_norm(hidden + block.attention(hidden)[0]), block.feed_forward
+            neurons = functional.gelu(inner.intermediate_dense(hidden))
+            hidden = block.final_layer_norm(hidden + inner.output_dense(neurons))
+            layers.append(neurons if self._neurons else hidden)
+        return layers
 
     def _whisper_layers(self, mel: Tensor) -> list[Tensor]:
         # Called block by block, since the encoder's own forward insists on 30 seconds.
         stem = functional.gelu(self.whisper.conv2(functional.gelu(self.whisper.conv1(mel)))).transpose(1, 2)
         hidden = stem + self.whisper.embed_positions.weight[: stem.shape[1]]
-        return [stem, *[hidden := block(hidden, None) for block in self.whisper.layers]]
+        layers = [] if self._neurons else [stem]
+        for block in self.whisper.layers:
+            hidden = hidden + block.self_attn(block.self_attn_layer_norm(hidden))[0]
+            neurons = functional.gelu(block.fc1(block.final_layer_norm(hidden)))
+            hidden = hidden + block.fc2(neurons)
+            layers.append(neurons if self._neurons else hidden)
+        return layers

@@ -20,15 +20,17 @@ def pretrained(name: str, **options: Any) -> Any:
 
 
 class Normalise(nn.Module):
-    """(batch, size, size, 3) in 0..255 -> (batch, 3, size, size), as ImageNet's networks expect."""
+    """(batch, size, size, 3) in 0..255 -> (batch, 3, size, size), centred and scaled."""
 
     mean: Tensor
     deviation: Tensor
 
-    def __init__(self) -> None:
+    def __init__(
+        self, mean: Sequence[float] = IMAGENET_DEFAULT_MEAN, deviation: Sequence[float] = IMAGENET_DEFAULT_STD
+    ) -> None:
         super().__init__()
-        self.register_buffer("mean", torch.tensor(IMAGENET_DEFAULT_MEAN) * 255, persistent=False)
-        self.register_buffer("deviation", torch.tensor(IMAGENET_DEFAULT_STD) * 255, persistent=False)
+        self.register_buffer("mean", torch.tensor(mean) * 255, persistent=False)
+        self.register_buffer("deviation", torch.tensor(deviation) * 255, persistent=False)
 
     def forward(self, pixels: Tensor) -> Tensor:
         return ((pixels.float() - self.mean) / self.deviation).permute(0, 3, 1, 2)

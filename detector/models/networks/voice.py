@@ -33,21 +33,45 @@ class AttentivePool(nn.Module):
             spread = (attention @ frames.square() - mean.square() + VARIANCE_FLOOR).log()
             return torch.cat([mean, spread], -1), attention
 
-    def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
-        """(batch, members) logits, and the attention."""
+    def forward(self, features: Tensor) -> tuple[Tensor, ...]:
+        """The members' mean (batch,) logit and (batch, frames) attention."""
         pooled, attention = self.pool(features)
-        return (pooled * self.weight).sum(-1) + self.bias, attention
+        return ((pooled * self.weight).sum(-1) + self.bias).mean(1), attention.mean(1)
+
+
+class NeuronPool(AttentivePool):
+    """Many neurons are nearly always silent, so strange sound could swing the logit if nothing bounded them."""
+
+    bounds: Tensor
+
+    def __init__(self, width: int, members: int) -> None:
+        super().__init__(width, members)
+        self.register_buffer("bounds", torch.tensor([[-1e4], [1e4]]).repeat(1, 2 * width))
+
+    def pool(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        pooled, attention = super().pool(features)
+        return pooled.maximum(self.bounds[0]).minimum(self.bounds[1]), attention
+
+    def forward(self, features: Tensor) -> tuple[Tensor, ...]:
+        """Also (batch, frames) logits, whose mean is the window's: how it would move with more of each frame."""
+        logit, attention = super().forward(features)
+        with torch.autocast(features.device.type, enabled=False):
+            of_mean, of_spread = self.weight.mean(0).chunk(2)
+            offsets = (features - features.mean(1, keepdim=True)) / self.scale
+            squares = offsets.square()
+            slopes = of_spread / (squares.mean(1, keepdim=True) + VARIANCE_FLOOR)
+            pull = (offsets @ of_mean[:, None] + squares @ slopes.transpose(1, 2))[..., 0]
+            return logit, attention, logit[:, None] + pull - pull.mean(1, keepdim=True)
 
 
 class VoiceNetwork(nn.Module):
-    def __init__(self, members: int) -> None:
+    def __init__(self, members: int, neurons: bool) -> None:
         super().__init__()
-        self.features = SpeechFeatures()
-        self.head = AttentivePool(self.features.width, members)
+        self.features = SpeechFeatures(neurons)
+        self.head = (NeuronPool if neurons else AttentivePool)(self.features.width, members)
 
-    def forward(self, samples: Tensor) -> tuple[Tensor, Tensor]:
-        return self.judge(self.features(samples))
+    def pooled(self, samples: Tensor) -> Tensor:
+        return self.head.pool(self.features(samples))[0]
 
-    def judge(self, features: Tensor) -> tuple[Tensor, Tensor]:
-        logits, attention = self.head(features)
-        return logits.mean(1), attention.mean(1)
+    def forward(self, samples: Tensor) -> tuple[Tensor, ...]:
+        return self.head(self.features(samples))

@@ -1,4 +1,4 @@
-"""Fine-tune the face encoder on self-blends and dataset fakes."""
+"""Fine-tune the face encoder on made and dataset fakes."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -19,6 +19,7 @@ from trainer.metrics import auc
 from trainer.recipes.default.face_pairs import FacePairs
 from trainer.recipes.default.settings import DefaultSettings
 
+LIGHT_RATE = 5  # How much faster the heads and norms learn than the blocks.
 LABEL_SMOOTHING = 0.04  # Some dataset fakes show an untouched face.
 
 
@@ -39,7 +40,7 @@ class FaceTask(Task):
         light = [p for name, p in trained if "norm" in name or "blocks" not in name]
         heavy = [p for name, p in trained if "norm" not in name and "blocks" in name]
         return [
-            {"params": light, "lr": 5e-4, "weight_decay": 0.0},
+            {"params": light, "lr": LIGHT_RATE * self._settings.face_learning_rate, "weight_decay": 0.0},
             {"params": heavy, "lr": self._settings.face_learning_rate, "weight_decay": 0.05},
         ]
 
@@ -55,14 +56,17 @@ class FaceTask(Task):
         embeddings, grid = self.encoder.read(self.encoder.backbone(crops))
         labels = (torch.arange(len(crops), device=crops.device) % 2).float()
         targets = labels * (1 - 2 * LABEL_SMOOTHING) + LABEL_SMOOTHING
-        crop_loss = functional.binary_cross_entropy_with_logits(self.encoder.head(embeddings)[:, 0], targets)
+        logits = self.encoder.head(embeddings)[:, 0].float()
+        crop_loss = functional.binary_cross_entropy_with_logits(logits, targets)
+        # Within a pair the quality is the same, so it can't help to rank them.
+        pair_loss = functional.softplus(logits[::2] - logits[1::2]).mean()
         # A known mask is a lesson in every patch, and teaches where the forgery is.
         forged = functional.avg_pool2d(masks, masks.shape[-1] // grid.shape[-1])
         known = ~forged.isnan()
         mask_loss = functional.binary_cross_entropy_with_logits(
             self.encoder.mask_head(grid)[:, 0][known], forged[known]
         )
-        return crop_loss + self._settings.mask_weight * mask_loss
+        return crop_loss + pair_loss + self._settings.mask_weight * mask_loss
 
     def measure_statistics(self, batches: int) -> None:
         """Set the encoder's standardisation from scratch: running averages lag behind the weights."""

@@ -2,26 +2,26 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 from numpy.random import Generator
 from torch import nn
 
 from detector.arrays import Floats
 from detector.media.image import read_image
 from detector.models.inputs import Inputs
-from detector.models.networks.picture import PictureNetwork
+from detector.models.networks.clip_picture import ClipPicture
 from detector.models.torch_runner import TorchRunner
 from trainer.augment.pictures import degrade
 from trainer.cross_fitting import CrossFit, LeftOut
 from trainer.data.features import Featured, load_features
 from trainer.data.sample import Sample
+from trainer.data.splits import assign_folds
 from trainer.recipes.default.settings import DefaultSettings
 
 SCREENSHOT_EMPHASIS = 0.03  # Enough to clear them. With more, any sharp portrait looks generated.
 
 
 def picture_features(
-    network: PictureNetwork, samples: Sequence[Sample], inputs: Inputs, settings: DefaultSettings
+    network: ClipPicture, samples: Sequence[Sample], inputs: Inputs, settings: DefaultSettings
 ) -> list[Featured]:
     runner = TorchRunner(network)
 
@@ -29,9 +29,9 @@ def picture_features(
         pixels = read_image(sample.path)
         if rng:
             pixels = degrade(pixels[:, :: rng.choice([-1, 1])].copy(), rng)
-        return [runner("features", inputs.crop_picture(pixels)[None])[0][0]]
+        return [runner("features", inputs.crop_picture(pixels)[None])[0]]
 
-    return load_features(samples, "picture-features-v3", extract, settings.degraded_copies)
+    return load_features(samples, f"picture-features-v4-{inputs.picture_px}", extract, settings.degraded_copies)
 
 
 def fit_picture_head(
@@ -41,6 +41,7 @@ def fit_picture_head(
         return 1.0 if sample.collection == "images" else SCREENSHOT_EMPHASIS
 
     labels = [bool(item.sample.picture_fake) for item in items]
-    folds = CrossFit(items, labels, settings.folds, by_group=by_group, emphasis=emphasis)
-    folds.solve(np.atleast_2d, settings.picture_penalty, head.weight, head.bias)
-    return folds.left_out(np.atleast_2d, head.weight, head.bias)
+    folds = assign_folds([item.sample for item in items], settings.folds, by_group=by_group)
+    fitting = CrossFit(items, labels, settings.folds, folds, emphasis)
+    fitting.solve(settings.picture_penalty, head.weight, head.bias)
+    return fitting.left_out(head.weight, head.bias)

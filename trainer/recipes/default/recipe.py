@@ -8,15 +8,16 @@ from typing import cast
 
 import torch
 
-from detector.analysis import SIGNALS, SignalName
+from detector.analysis import SIGNALS, Kind, SignalName
 from detector.models.card import Calibration, Card
-from detector.models.device import best_device
 from detector.models.inputs import Inputs
 from detector.models.networks.base import build_network
+from detector.models.networks.clip_picture import ClipPicture
 from detector.models.networks.default import DefaultNetwork
 from detector.models.torch_runner import TorchRunner
 from detector.scoring.readings import Reading, Readings, Subject
-from trainer.cross_fitting import CrossFit, LeftOut
+from trainer.calibration import CAUTIONING
+from trainer.cross_fitting import LeftOut
 from trainer.data.faces import load_face_clips
 from trainer.data.sample import DataError, Sample
 from trainer.data.splits import stable_hash
@@ -24,20 +25,33 @@ from trainer.data.stills import video_stills
 from trainer.evaluation import results_of
 from trainer.examining import Examined, facts_of
 from trainer.loop import fit
+from trainer.recipes.default.captions import PHOTOGRAPHIC, caption_embeddings
 from trainer.recipes.default.face import FaceTask, encode
 from trainer.recipes.default.picture import fit_picture_head, picture_features
 from trainer.recipes.default.settings import DefaultSettings
 from trainer.recipes.default.temporal import WINDOWS_PER_CLASS, TemporalTask
-from trainer.recipes.default.voice import BATCH, AttentionTask, speech_features
+from trainer.recipes.default.voice import BATCH, fit_voice
 from trainer.recipes.trained import Trained
 from trainer.schedule import Schedule
 from trainer.scores import score_table
 
-BACKBONE = "vit_small_patch14_dinov2.lvd142m"
-TAPS = (4, 6, 8)
+OPTIONS = {
+    "backbone": "vit_small_patch14_dinov2.lvd142m",
+    "taps": [4, 6, 8],
+    "blended_weight": 1.5,
+    "hears_neurons": True,
+    "clip_captions": len(PHOTOGRAPHIC),
+}
+INPUTS = Inputs(face_stride=3, checks_faces=True, picture_px=160)
+BLIND_SPOTS: dict[Kind, str] = {
+    "video": "Wholly generated video, good talking heads, short edits, dubbing with a human voice, and any change "
+    "outside the face and the voice.",
+    "image": "Edits outside a face, such as added or removed objects, careful retouching, and drawings.",
+    "audio": "Human imitators, genuine speech that was cut and rearranged, a few changed words, and generated music.",
+}
 MIN_GROUPS_PER_CLASS = 2  # Or no fold could be left out.
 FACE_CROPS_ONE_IN = 8
-AVERAGED_SHARE = 0.15  # The weights kept are a moving average over about this much of the run.
+AVERAGED_SHARE = 0.25  # The weights kept are a moving average over about this much of the run.
 
 
 def train(samples: Sequence[Sample], settings: DefaultSettings, folder: Path) -> Trained:
@@ -45,7 +59,9 @@ def train(samples: Sequence[Sample], settings: DefaultSettings, folder: Path) ->
     training = [sample for sample in samples if sample.role == "train"]
     card = Card(
         architecture="default",
-        options={"backbone": BACKBONE, "taps": list(TAPS), "members": settings.folds},
+        options=OPTIONS | {"members": settings.folds},
+        inputs=INPUTS,
+        blind_spots=BLIND_SPOTS,
         signals=_teachable_signals(training),
     )
     network, left_out, results = cast(DefaultNetwork, build_network(card)), [], []
@@ -57,7 +73,7 @@ def train(samples: Sequence[Sample], settings: DefaultSettings, folder: Path) ->
         by_source, by_group = _train_picture(network, training, card.inputs, settings)
         left_out += by_source
         results = [result for result in results_of(score_table(by_group, Calibration()), "holdout") if result.signal]
-    return Trained(network, card, training, left_out, results)
+    return Trained(network, card, training, left_out, results, thorough=True)
 
 
 def _schedule(settings: DefaultSettings, steps: int, batch_size: int) -> Schedule:
@@ -84,9 +100,10 @@ def _teachable_signals(training: Sequence[Sample]) -> list[SignalName]:
 def _train_face(
     network: DefaultNetwork, samples: Sequence[Sample], inputs: Inputs, settings: DefaultSettings, folder: Path
 ) -> None:
-    # Without genuine studio portraits among the faces, a well-lit face would come to mean a generated one.
-    wanted = [s for s in samples if s.collection in ("video", "faces") or (s.collection == "images" and not s.fake)]
-    clips, encoder = load_face_clips(wanted, inputs.face_rate_hz), network.face_encoder
+    clips, encoder = (
+        load_face_clips([s for s in samples if s.collection != "audio"], inputs.face_rate_hz),
+        network.face_encoder,
+    )
     task = FaceTask(encoder, clips, inputs, settings)
     task.measure_statistics(2)
     schedule = _schedule(settings, settings.face_steps, 2 * settings.face_pairs)
@@ -102,14 +119,13 @@ def _train_face(
 def _train_voice(
     network: DefaultNetwork, training: Sequence[Sample], settings: DefaultSettings, folder: Path
 ) -> list[Examined]:
-    items = speech_features(network.voice, [s for s in training if s.sound_fake is not None], settings)
-    folds, head = CrossFit(items, [bool(item.sample.sound_fake) for item in items], settings.folds), network.voice.head
-    task = AttentionTask(head, folds, settings)
-    fit(task, _schedule(settings, settings.attention_steps, BATCH), folder / "voice")
-    head.to(best_device())
-    folds.solve(task.pool, settings.voice_penalty, head.weight, head.bias)
-    as_speech = [replace(item.sample, fake=bool(item.sample.sound_fake), picture_fake=None) for item in items]
-    return _as_examined(as_speech, folds.left_out(task.pool, head.weight, head.bias), "voice")
+    spoken, schedule = (
+        [s for s in training if s.sound_fake is not None],
+        _schedule(settings, settings.attention_steps, BATCH),
+    )
+    clean, passed_on = fit_voice(network.voice, spoken, settings, schedule, folder / "attention")
+    as_speech = [replace(sample, fake=bool(sample.sound_fake), picture_fake=None) for sample in spoken]
+    return _as_examined(as_speech, clean, "voice") + _as_examined(as_speech, passed_on, "voice", CAUTIONING)
 
 
 def _train_picture(
@@ -120,15 +136,19 @@ def _train_picture(
     # Screenshots and face crops are what people check most, and the collections of photographs hold none.
     genuine = [sample for sample in training if sample.picture_fake is False]
     crops = [s for s in genuine if s.collection == "faces" and stable_hash(s.group) % FACE_CROPS_ONE_IN == 0]
-    items = picture_features(network.image, [*pictures, *crops, *video_stills(genuine)], inputs, settings)
+    picture = cast(ClipPicture, network.image)
+    picture.captions.copy_(caption_embeddings())
+    items = picture_features(picture, [*pictures, *crops, *video_stills(genuine)], inputs, settings)
     by_group = fit_picture_head(copy.deepcopy(network.image.head), items, settings, by_group=True)
     by_source = fit_picture_head(network.image.head, items, settings)
     return _as_examined(pictures, by_source, "image"), _as_examined(pictures, by_group, "image")
 
 
-def _as_examined(samples: Sequence[Sample], logits: LeftOut, signal: SignalName) -> list[Examined]:
+def _as_examined(
+    samples: Sequence[Sample], logits: LeftOut, signal: SignalName, role: str = "validation"
+) -> list[Examined]:
     def readings(sample: Sample) -> Readings:
         subject = Subject(signal=signal, readings=[Reading(0, 0, logit) for logit in logits[sample.path]])
         return Readings(kind="audio" if signal == "voice" else "image", subjects=[subject])
 
-    return [Examined(facts_of(sample, "validation"), readings(sample)) for sample in samples if sample.path in logits]
+    return [Examined(facts_of(sample, role), readings(sample)) for sample in samples if sample.path in logits]

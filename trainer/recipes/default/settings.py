@@ -7,19 +7,19 @@ from trainer.recipes.settings import Settings
 
 class DefaultSettings(Settings):
     epochs: PositiveInt = 6
-    face_steps: PositiveInt = 300
+    face_steps: PositiveInt = 450
     """Batches in an epoch, whatever the size of the data."""
-    face_pairs: PositiveInt = 8
+    face_pairs: PositiveInt = 16
     """Pairs of a genuine face and a fake in a batch."""
     face_learning_rate: PositiveFloat = 2e-5
-    self_blend_share: float = Field(0.65, ge=0, le=1)
+    self_blend_share: float = Field(0.63, ge=0, le=1)
     """The fakes that are made from genuine faces. The rest are the dataset's."""
     mask_weight: float = Field(1.0, ge=0)
     folds: int = Field(5, ge=2)
-    degraded_copies: int = Field(1, ge=0)
+    degraded_copies: int = Field(2, ge=0)
     """Of each recording and picture."""
     temporal_steps: PositiveInt = 10
-    attention_steps: PositiveInt = 50
-    attention_learning_rate: PositiveFloat = 3e-5
-    voice_penalty: PositiveFloat = 0.7
-    picture_penalty: PositiveFloat = 3.0
+    attention_steps: PositiveInt = 20
+    attention_learning_rate: PositiveFloat = 6e-6
+    voice_penalty: PositiveFloat = 3.0
+    picture_penalty: PositiveFloat = 8.0

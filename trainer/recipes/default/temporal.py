@@ -25,7 +25,8 @@ class TemporalTask(Task):
     def __init__(self, pool: TemporalPool, clips: Sequence[Encoded], inputs: Inputs, seed: int) -> None:
         super().__init__()
         self.pool, self._seed = pool, seed
-        self._length = round(inputs.face_window_s * inputs.face_rate_hz)
+        self._length, stride = round(inputs.face_window_s * inputs.face_rate_hz), inputs.face_stride
+        clips = [(s, frames[::stride].repeat_interleave(stride, 0)[: len(frames)]) for s, frames in clips]
         self._validation = [clip for clip in clips if clip[0].role == "validation"]
         usable = [(s, frames) for s, frames in clips if s.role == "train" and len(frames) >= self._length]
         self._classes = [[clip for clip in usable if clip[0].picture_fake == fake] for fake in (False, True)]
