@@ -30,6 +30,7 @@ def press(page, name):
     page.get_by_role("button", name=name).click()
 
 
+@pytest.mark.slow
 def test_a_run_outlives_the_app_and_its_model_scores_a_file(page, tmp_path, monkeypatch, request):
     monkeypatch.setenv("UNSEAM_DATA_ROOTS", str(tmp_path))
     data, run = write_recordings(tmp_path / "voices", 24), Run("mine")
