@@ -1,4 +1,4 @@
-from dashboard.app import build, launch
+from dashboard.app.main import build, launch
 
 demo = build()
 

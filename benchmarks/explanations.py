@@ -26,7 +26,7 @@ from detector.media.sound import read_sound
 from detector.media.speech import speech_windows
 from detector.models.model import load_model
 from detector.models.torch_runner import TorchRunner
-from detector.scoring.fusion import log_ratios, probability
+from detector.verdict.fusion import log_ratios, probability
 from trainer.augment.self_blend import self_blend
 from trainer.data.faces import load_face_clips
 from trainer.data.readers import read_dataset

@@ -2,11 +2,14 @@
 
 from typing import Any, Literal
 
+from detector.provenance import Provenance
 from detector.record import Record
 
 Kind = Literal["video", "image", "audio"]
 SignalName = Literal["face", "voice", "image", "sync"]
 Verdict = Literal["likely_fake", "inconclusive", "little_evidence", "not_assessed"]
+Basis = Literal["model", "credentials", "declaration"]
+Leaning = Literal["fake", "genuine"]
 
 SIGNALS: tuple[SignalName, ...] = ("face", "voice", "image", "sync")
 SHORT_VERDICTS: dict[Verdict, str] = {
@@ -83,23 +86,14 @@ class ModelStamp(Record):
     sha256: str
 
 
-class Provenance(Record):
-    """C2PA Content Credentials. They never move the score, and their absence means nothing."""
-
-    status: Literal["none", "valid", "invalid"] = "none"  # Valid means intact, whether or not the signer is trusted.
-    declares_ai: bool = False
-    signer: str | None = None
-    signer_trusted: bool = False
-    made_with: str | None = None
-    problems: list[str] = []
-
-
 class Analysis(Record):
     path: str
     sha256: str | None = None
     kind: Kind | None = None
     duration_s: float | None = None
     verdict: Verdict = "not_assessed"
+    basis: Basis = "model"  # What decided the verdict.
+    leaning: Leaning | None = None  # Which way the score of an inconclusive file points.
     score: float | None = None
     signals: dict[SignalName, Signal] = {}
     tracks: list[Track] = []
@@ -109,6 +103,7 @@ class Analysis(Record):
     provenance: Provenance | None = None
     thresholds: Thresholds | None = None
     model: ModelStamp | None = None
+    scoring_version: str | None = None  # Of the code that judged it.
     evidence: dict[str, Any] | None = None
     error: str | None = None
 

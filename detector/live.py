@@ -22,9 +22,9 @@ from detector.media.speech import WINDOW_S, speech_windows
 from detector.models.model import Model, load_model
 from detector.models.registry import DEFAULT_MODEL
 from detector.record import Record
-from detector.scoring.fusion import fuse
-from detector.scoring.people import MIN_FRAMES, face_windows
-from detector.scoring.readings import Reading, Readings, Subject
+from detector.signals.people import MIN_FRAMES, face_windows
+from detector.signals.readings import Reading, Readings, Subject
+from detector.verdict.fusion import fuse
 
 KEPT_S = 10.0
 LISTEN_EVERY_S = 2.0

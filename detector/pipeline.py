@@ -10,8 +10,9 @@ from detector.measures.provenance import read_provenance
 from detector.media.probe import probe
 from detector.models.model import load_model
 from detector.progress import Progress, silent
-from detector.scoring.judging import judge
+from detector.scorers.ensemble import judge
 from detector.storage import cache, sha256_of
+from detector.versions import scoring_version
 
 
 def analyze(
@@ -40,7 +41,12 @@ def verdict_on(path: str | os.PathLike[str], sha256: str | None, model: str | No
         name = loaded.checkpoint.name
         raise ModelError(f"The model {name!r} gave no number: it is damaged, or its compiled copy in {cache()} is.")
     return Analysis(
-        path=os.fspath(path), sha256=sha256, model=loaded.checkpoint.stamp, provenance=read_provenance(file), **fused
+        path=os.fspath(path),
+        sha256=sha256,
+        model=loaded.checkpoint.stamp,
+        scoring_version=scoring_version(),
+        provenance=read_provenance(file),
+        **fused,
     )
 
 

@@ -26,6 +26,7 @@ def unseam_home(tmp_path_factory):
     shared = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
     os.environ.setdefault("UNSEAM_FACE_MODELS", str(cache() / "face-models"))
     os.environ["UNSEAM_CACHE"] = str(shared / "cache")
+    os.environ["UNSEAM_TRUST"] = str(tmp_path_factory.mktemp("trust"))
     os.environ["UNSEAM_HOME"] = str(tmp_path_factory.mktemp("home"))
     return Path(os.environ["UNSEAM_HOME"])
 

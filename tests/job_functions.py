@@ -6,7 +6,7 @@ import time
 
 from detector.errors import MediaError
 from detector.progress import Progress, silent
-from trainer.tracking import listener
+from trainer.runs.progress import listener
 
 
 def process_id() -> int:

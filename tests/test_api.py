@@ -10,8 +10,8 @@ from made_datasets import write_recordings
 from made_media import EXAMPLES
 
 import detector
-from dashboard.access import remove_account
 from dashboard.api import build_api
+from dashboard.server.access import remove_account
 from detector.cases import submissions
 from detector.storage import sha256_of
 from trainer.data.readers import read_dataset

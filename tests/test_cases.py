@@ -11,9 +11,9 @@ from alembic.migration import MigrationContext
 from made_cases import decision, make_case
 from sqlalchemy.exc import IntegrityError
 
-from dashboard.erasing import erase_case
+from dashboard.app.tabs.decision import parse_ranges
 from dashboard.exports.reviews import reviews_csv
-from dashboard.tabs.decision import parse_ranges
+from dashboard.server.erasing import erase_case
 from detector.cases import submissions
 from detector.cases.database import StoreError, _engine, reading, writing
 from detector.cases.listing import Query, list_files

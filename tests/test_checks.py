@@ -14,7 +14,7 @@ from detector.explain.methods import DEFAULT_METHOD
 from detector.explain.regions import face_region, hottest_spot
 from detector.faces.tracking import find_faces
 from detector.models.model import load_model
-from detector.scoring.fusion import log_ratios
+from detector.verdict.fusion import log_ratios
 from trainer.augment.self_blend import self_blend
 from trainer.data.faces import Region
 

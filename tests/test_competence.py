@@ -10,9 +10,9 @@ from detector.faces.quality import BLURRED, DRAWN, flaw_of
 from detector.faces.tracking import find_faces
 from detector.models.inputs import Inputs
 from detector.models.registry import find_checkpoint
-from detector.scoring.fusion import fuse
-from detector.scoring.readings import Readings
-from trainer.scores import examined_of, stored_scores
+from detector.signals.readings import Readings
+from detector.verdict.fusion import fuse
+from trainer.evaluation.scores import examined_of, stored_scores
 
 
 def cartoon():

@@ -5,10 +5,10 @@ from made_cases import decision, make_case
 from sklearn import metrics
 from streamlit.testing.v1 import AppTest
 
-from dashboard.access import set_account
 from dashboard.cli.dashboard import SCRIPT
+from dashboard.server.access import set_account
 from detector.cases.reviews import add_review
-from trainer.metrics import Bootstrap
+from trainer.evaluation.metrics import Bootstrap
 
 pytestmark = pytest.mark.usefixtures("own_home")
 

@@ -34,9 +34,9 @@ from made_media import EXAMPLES, hopper, write_video
 from playwright.sync_api import expect
 
 import detector
-from dashboard.access import accounts
-from dashboard.catalogue import catalogue
-from dashboard.uploads import has_room_for, upload_folder
+from dashboard.server.access import accounts
+from dashboard.server.catalogue import catalogue
+from dashboard.server.uploads import has_room_for, upload_folder
 from detector.cases import submissions
 from detector.cases.database import StoreError, reading
 from detector.cases.store import get_case, media_path
@@ -49,8 +49,8 @@ from detector.models.registry import find_checkpoint
 from detector.models.weights import load_network, save_checkpoint
 from detector.storage import cache, sha256_of
 from trainer.data.sample import DataError
-from trainer.history import history_of
-from trainer.runs import Run
+from trainer.runs.history import history_of
+from trainer.runs.run import Run
 
 UNSEAM = Path(sys.executable).with_name("unseam")
 STORED_HOME = Path(__file__).parent / "data" / "stored" / "home"

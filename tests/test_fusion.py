@@ -9,11 +9,11 @@ from scipy.stats import beta
 from detector.analysis import NEVER_DECIDES, SIGNALS, Place, Thresholds
 from detector.models.card import Calibration, Line
 from detector.models.inputs import Inputs
-from detector.scoring.fusion import fuse
-from detector.scoring.people import face_windows
-from detector.scoring.readings import Reading, Readings, Subject
-from trainer.calibration import CAUTIONING, calibrate, choose_thresholds
-from trainer.examining import Examined, Facts
+from detector.signals.people import face_windows
+from detector.signals.readings import Reading, Readings, Subject
+from detector.verdict.fusion import fuse
+from trainer.evaluation.calibration import CAUTIONING, calibrate, choose_thresholds
+from trainer.evaluation.examining import Examined, Facts
 
 CALIBRATION = Calibration(
     lines=dict.fromkeys(["face_video", "voice"], Line()), thresholds={"video": Thresholds(lower=0.3, upper=0.8)}

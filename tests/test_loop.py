@@ -1,10 +1,10 @@
 import pytest
 import torch
 
-from trainer.history import history_of
-from trainer.loop import Task, fit
 from trainer.recipes.reference.task import focal_loss
-from trainer.schedule import Schedule
+from trainer.runs.history import history_of
+from trainer.runs.loop import Task, fit
+from trainer.runs.schedule import Schedule
 
 
 class Line(Task):

@@ -10,7 +10,7 @@ from made_media import EXAMPLES, astronaut, hopper, speech
 from safetensors.torch import load_file, save_file
 
 import detector
-from dashboard.pages import unseen_results
+from dashboard.rendering.templating import unseen_results
 from detector.errors import ModelError
 from detector.explain.attention import explain_voice
 from detector.explain.attribution import attribute
@@ -20,13 +20,13 @@ from detector.models.model import Model, load_model
 from detector.models.networks.base import ARCHITECTURES
 from detector.models.registry import find_checkpoint
 from detector.models.weights import load_network
-from detector.scoring.fusion import log_ratio_of, log_ratios, probability
 from detector.storage import ASSETS, sha256_of
-from trainer.charts import labels_and_scores
-from trainer.ensemble import save_ensemble
-from trainer.evaluation import by_kind
-from trainer.metrics import auc
-from trainer.scores import stored_scores
+from detector.verdict.fusion import log_ratio_of, log_ratios, probability
+from trainer.evaluation.charts import labels_and_scores
+from trainer.evaluation.metrics import auc
+from trainer.evaluation.results import by_kind
+from trainer.evaluation.scores import stored_scores
+from trainer.publishing.ensemble import save_ensemble
 
 SHIPPED = sorted(path.name for path in (ASSETS / "models").iterdir())
 

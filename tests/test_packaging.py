@@ -15,7 +15,7 @@ def test_an_installed_wheel_scans_outside_the_checkout(tmp_path):
     subprocess.run(
         [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--target", site, source], check=True
     )
-    script = "import sys, dashboard.app, dashboard.cli, trainer.data.splits; dashboard.app.build(); " + (
+    script = "import sys, dashboard.app.main, dashboard.cli, trainer.data.splits; dashboard.app.main.build(); " + (
         "assert 'torch' not in sys.modules; print(dashboard.__file__, file=sys.stderr); sys.exit(dashboard.cli.main())"
     )
     command = [sys.executable, "-c", script, "scan", "--json", "--save", site / "assets" / "examples" / "photo.jpg"]

@@ -4,9 +4,9 @@ import numpy as np
 from made_media import texture, write_video
 
 import detector
-from dashboard.figures import MAX_POINTS, line
-from dashboard.pages import verdict_card
-from dashboard.timeline import timeline_figure
+from dashboard.rendering.figures import MAX_POINTS, line
+from dashboard.rendering.templating import verdict_card
+from dashboard.rendering.timeline import timeline_figure
 from detector.analysis import Provenance
 from detector.measures.trace import trace_of
 

@@ -14,9 +14,9 @@ from detector.analysis import Window
 from detector.faces.tracking import MAX_FACES_PER_FRAME, Tracker, find_faces
 from detector.media.video import thin
 from detector.models.inputs import Inputs
-from detector.scoring.fusion import merge_segments
-from detector.scoring.people import face_windows
-from detector.scoring.spans import MAX_GAP_S
+from detector.signals.people import face_windows
+from detector.verdict.fusion import merge_segments
+from detector.verdict.spans import MAX_GAP_S
 
 SEEDED = settings(derandomize=True, deadline=None, database=None)
 SEAT_PX = 240

@@ -7,11 +7,11 @@ import detector
 from detector.models.model import load_model
 from trainer.data.readers import read_dataset
 from trainer.data.sample import DataError
-from trainer.evaluation import evaluate
-from trainer.history import history_of
+from trainer.evaluation.results import evaluate
 from trainer.recipes import RECIPES
-from trainer.runs import Run
-from trainer.training import execute
+from trainer.runs.execution import execute
+from trainer.runs.history import history_of
+from trainer.runs.run import Run
 
 QUICKLY = {
     "default": "epochs=1 face_steps=8 face_pairs=1 face_learning_rate=2e-4 self_blend_share=0 mask_weight=0 "

@@ -13,16 +13,16 @@ from made_datasets import write_recordings
 import detector
 from detector.models.card import Card
 from detector.models.networks.base import build_network
-from detector.models.networks.windows import Ragged
+from detector.models.networks.reference.windows import Ragged
 from detector.models.registry import find_checkpoint
 from trainer.data.readers import read_dataset
 from trainer.data.readers.feature_tables import unpickled
 from trainer.data.sample import DataError
 from trainer.data.splits import assign_roles
 from trainer.data.windows import load_windows
-from trainer.history import history_of
-from trainer.runs import Run, all_runs
-from trainer.training import execute
+from trainer.runs.execution import execute
+from trainer.runs.history import history_of
+from trainer.runs.run import Run, all_runs
 
 LFCC = Card(architecture="lfcc-bilstm", signals=["voice"])
 

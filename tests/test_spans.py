@@ -16,12 +16,12 @@ from detector.media.sound import SAMPLE_RATE, read_sound
 from detector.media.video import frame_at
 from detector.models.card import Calibration, Line
 from detector.models.inputs import Inputs
-from detector.scoring.fusion import fuse
-from detector.scoring.people import JUMP, gather_people
-from detector.scoring.readings import Reading, Readings, Subject
+from detector.signals.people import JUMP, gather_people
+from detector.signals.readings import Reading, Readings, Subject
+from detector.verdict.fusion import fuse
 from trainer.data.sample import Sample
 from trainer.data.splicing import splices
-from trainer.localisation import average_precision, matched
+from trainer.evaluation.localisation import average_precision, matched
 
 CALIBRATION = Calibration(lines={"face_video": Line()}, thresholds={"video": Thresholds(lower=0.3, upper=0.8)})
 

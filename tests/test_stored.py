@@ -9,7 +9,7 @@ import torch
 from made_cases import decision
 from made_media import hopper, speech, texture, write_image
 
-from dashboard.access import is_right_password
+from dashboard.server.access import is_right_password
 from detector.cases.reviews import add_review, history
 from detector.cases.store import get_case
 from detector.cases.submissions import latest_submissions
@@ -18,10 +18,10 @@ from detector.models.weights import load_network
 from detector.storage import sha256_of
 from trainer.data.readers import read_dataset
 from trainer.data.readers.reviews import reviews_path
-from trainer.history import history_of, stored_history
-from trainer.runs import Run, all_runs
-from trainer.scores import examined_of, stored_scores
-from trainer.training import execute
+from trainer.evaluation.scores import examined_of, stored_scores
+from trainer.runs.execution import execute
+from trainer.runs.history import history_of, stored_history
+from trainer.runs.run import Run, all_runs
 
 STORED = Path(__file__).parent / "data" / "stored"
 EXPECTED = json.loads((STORED / "expected.json").read_bytes())

@@ -13,15 +13,15 @@ from made_media import hopper, write_image
 from PIL import ExifTags, Image
 from playwright.sync_api import expect
 
-from dashboard.chart_figures import chart_figure
 from dashboard.cli import complain
-from dashboard.pages import render
+from dashboard.rendering.chart_figures import chart_figure
+from dashboard.rendering.templating import render
 from detector.cases.listing import Query, list_files
 from detector.cases.reviews import add_review, flag_case, history
 from detector.cases.store import get_case
-from trainer.charts import Chart
-from trainer.evaluation import KIND_TITLES
-from trainer.scores import SCORES_FILE, stored_scores
+from trainer.evaluation.charts import Chart
+from trainer.evaluation.results import KIND_TITLES
+from trainer.evaluation.scores import SCORES_FILE, stored_scores
 
 STORED_HOME = Path(__file__).parent / "data" / "stored" / "home"
 MARKUP = "\"'><img class=planted src=planted>![](planted)${window.planted=1}{{7*7}}"

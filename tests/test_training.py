@@ -14,13 +14,13 @@ from detector.models.inputs import Inputs
 from trainer.augment import forgeries
 from trainer.augment.pictures import through_h264
 from trainer.augment.speech import degrade_speech
-from trainer.cross_fitting import CrossFit
 from trainer.data.faces import Region, load_face_clips
 from trainer.data.features import Featured
 from trainer.data.readers import read_dataset
 from trainer.data.sample import Sample
 from trainer.data.splits import assign_folds, assign_roles
 from trainer.data.windows import Windowed
+from trainer.recipes.default.cross_fitting import CrossFit
 from trainer.recipes.default.face_pairs import FacePairs
 
 

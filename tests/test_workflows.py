@@ -11,7 +11,7 @@ from made_media import EXAMPLES
 from playwright.sync_api import expect
 
 from detector.models.registry import active_model
-from trainer.runs import Run
+from trainer.runs.run import Run
 
 pytestmark = [needs_chromium, pytest.mark.usefixtures("own_home")]
 

@@ -9,10 +9,10 @@ from detector.models.registry import find_checkpoint
 from trainer.data.forwarding import forwarded
 from trainer.data.sample import Sample
 from trainer.data.traits import typology_angle, with_traits
-from trainer.metrics import calibration_error
-from trainer.runs import Run
-from trainer.scores import stored_scores
-from trainer.training import YARDSTICK_FILE, execute
+from trainer.evaluation.metrics import calibration_error
+from trainer.evaluation.scores import stored_scores
+from trainer.runs.execution import YARDSTICK_FILE, execute
+from trainer.runs.run import Run
 
 
 def test_it_leaves_whole_sources_out_and_the_test_files_unread(tmp_path, own_home):

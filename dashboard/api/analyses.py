@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Form, UploadFile
 from starlette.concurrency import run_in_threadpool
 
-from dashboard.workers import intake, measuring_worker
+from dashboard.server.workers import intake, measuring_worker
 from detector.analysis import Analysis
 from detector.cases.records import Submission
 from detector.cases.store import get_case

@@ -8,10 +8,10 @@ from fastapi import APIRouter, Request, Response
 from fastapi import Query as FromQuery
 from fastapi.responses import HTMLResponse, JSONResponse
 
-from dashboard.erasing import erase_case
 from dashboard.exports.report import Report
 from dashboard.exports.reviews import review_rows, reviews_csv
-from dashboard.inspection import Inspection
+from dashboard.panels.inspection import Inspection
+from dashboard.server.erasing import erase_case
 from detector.cases import reviews
 from detector.cases.listing import Query, list_files
 from detector.cases.records import CaseError, Decision, Entry, Flag, Name, Note, Review

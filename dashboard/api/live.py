@@ -8,7 +8,7 @@ import subprocess
 from fastapi import APIRouter, WebSocket, WebSocketDisconnect
 from starlette.concurrency import run_in_threadpool
 
-from dashboard import wording
+from dashboard.rendering import wording
 from detector.jobs.runner import start_module
 
 LENGTH_BYTES, HEADER_BYTES = 4, 16

@@ -4,7 +4,7 @@ from typing import Any
 
 from fastapi import APIRouter
 
-from dashboard.catalogue import catalogue, model_record
+from dashboard.server.catalogue import catalogue, model_record
 from detector import __version__
 from detector.cases.submissions import queue_length
 

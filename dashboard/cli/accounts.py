@@ -4,7 +4,7 @@ import getpass
 import sys
 from argparse import Namespace
 
-from dashboard.access import accounts, remove_account, set_account
+from dashboard.server.access import accounts, remove_account, set_account
 from detector.errors import UnseamError
 
 

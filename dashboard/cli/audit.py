@@ -3,9 +3,9 @@
 from argparse import Namespace
 
 from dashboard.cli import printable
-from trainer.audit import audit, audit_text
 from trainer.data.readers import read_dataset
 from trainer.data.splits import assign_roles
+from trainer.evaluation.audit import audit, audit_text
 
 
 def run(arguments: Namespace) -> int:

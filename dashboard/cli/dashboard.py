@@ -3,7 +3,7 @@
 from argparse import Namespace
 from pathlib import Path
 
-from dashboard.access import check_binding
+from dashboard.server.access import check_binding
 
 SCRIPT = Path(__file__).parent.parent / "metrics" / "app.py"
 

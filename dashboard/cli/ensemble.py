@@ -2,9 +2,9 @@
 
 from argparse import Namespace
 
-from dashboard import wording
+from dashboard.rendering import wording
 from detector.models.registry import find_checkpoint
-from trainer.ensemble import save_ensemble
+from trainer.publishing.ensemble import save_ensemble
 
 
 def run(arguments: Namespace) -> int:

@@ -6,8 +6,8 @@ from argparse import Namespace
 from detector.models.model import load_model
 from detector.models.registry import find_checkpoint
 from trainer.data.readers import read_dataset
-from trainer.evaluation import evaluate
-from trainer.model_card import comparison_table, results_tables
+from trainer.evaluation.results import evaluate
+from trainer.publishing.model_card import comparison_table, results_tables
 
 
 def run(arguments: Namespace) -> int:

@@ -3,8 +3,8 @@
 import json
 from argparse import Namespace
 
-from dashboard.catalogue import catalogue, model_record
 from dashboard.cli import complain
+from dashboard.server.catalogue import catalogue, model_record
 
 
 def run(arguments: Namespace) -> int:

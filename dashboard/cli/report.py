@@ -11,9 +11,9 @@ from dashboard.cli import complain
 from dashboard.exports.annotated import write_annotated_video
 from dashboard.exports.keyframes import write_keyframes
 from dashboard.exports.report import Report
-from dashboard.inspection import Inspection
 from dashboard.panels import comparison, stability
-from dashboard.workers import explaining_worker, measuring_worker, model_worker
+from dashboard.panels.inspection import Inspection
+from dashboard.server.workers import explaining_worker, measuring_worker, model_worker
 from detector.errors import MediaError, UnseamError
 from detector.jobs.job import CrashError
 from detector.jobs.tasks import analyze_file

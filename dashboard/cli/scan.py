@@ -10,8 +10,8 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from dashboard import wording
 from dashboard.cli import printable
+from dashboard.rendering import wording
 from detector.analysis import Analysis
 from detector.errors import UnseamError
 from detector.jobs.scanning import Scan

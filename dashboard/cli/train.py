@@ -5,7 +5,7 @@ import sys
 import time
 from argparse import Namespace
 
-from trainer.runs import Run, is_chief
+from trainer.runs.run import Run, is_chief
 
 
 def run(arguments: Namespace) -> int:
@@ -19,7 +19,7 @@ def run(arguments: Namespace) -> int:
     if is_chief():
         training.check_idle()
         print(f"Training {name}. If it is interrupted, repeat the command with --name {name}.", file=sys.stderr)
-    from trainer.training import YARDSTICK_FILE, execute
+    from trainer.runs.execution import YARDSTICK_FILE, execute
 
     if folder := execute(training):
         if arguments.yardstick:

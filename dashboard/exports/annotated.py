@@ -6,7 +6,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from dashboard import wording
+from dashboard.rendering import wording
 from detector.analysis import Analysis, Place, Verdict
 from detector.arrays import Floats, Pixels
 from detector.explain.drawing import draw_box, heat_in_picture, paint_heat
@@ -18,8 +18,8 @@ from detector.media.sound import examined_track
 from detector.media.video import TIME_TOLERANCE_S, read_frames
 from detector.models.model import load_model
 from detector.progress import Progress, silent
-from detector.scoring.fusion import verdict_for
 from detector.storage import replacing
+from detector.verdict.fusion import verdict_for
 
 MAX_SIDE_PX = 1280
 MIN_WIDTH_PX = 480  # Room for the caption.

@@ -10,14 +10,14 @@ import plotly.graph_objects as go
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
-from dashboard import wording
-from dashboard.chart_figures import chart_figure
-from dashboard.inspection import Inspection
-from dashboard.pages import STATIC, render, verdict_card
 from dashboard.panels import GROUPS, PANELS
+from dashboard.panels.inspection import Inspection
 from dashboard.panels.panel import Panel, View
-from dashboard.timeline import timeline_figure
-from dashboard.workers import explaining_worker
+from dashboard.rendering import wording
+from dashboard.rendering.chart_figures import chart_figure
+from dashboard.rendering.templating import STATIC, render, verdict_card
+from dashboard.rendering.timeline import timeline_figure
+from dashboard.server.workers import explaining_worker
 from detector import __version__
 from detector.analysis import Analysis
 from detector.cases.database import StoreError
@@ -118,8 +118,8 @@ def _history(analysis: Analysis) -> list[Review | Flag] | None:
 
 
 def _roc(checkpoint: Checkpoint, analysis: Analysis) -> go.Figure | None:
-    from trainer.charts import roc_chart
-    from trainer.scores import stored_scores
+    from trainer.evaluation.charts import roc_chart
+    from trainer.evaluation.scores import stored_scores
 
     scores = stored_scores(checkpoint.folder)
     chart = roc_chart({checkpoint.name: scores[(scores["role"] == "test") & (scores["kind"] == analysis.kind)]})

@@ -5,9 +5,9 @@ import pandas as pd
 import streamlit as st
 from sklearn.metrics import cohen_kappa_score
 
-from dashboard import wording
-from dashboard.chart_figures import counts_figure
 from dashboard.metrics.shared import choose_period, draw
+from dashboard.rendering import wording
+from dashboard.rendering.chart_figures import counts_figure
 from detector.cases import operations
 
 

@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from dashboard.chart_figures import chart_figure, counts_figure
 from dashboard.metrics.shared import choose_files, draw, model_colours, show_metrics
+from dashboard.rendering.chart_figures import chart_figure, counts_figure
 from detector.models.registry import model_folders
-from trainer import charts
-from trainer.history import history_of, stored_history
-from trainer.runs import all_runs
+from trainer.evaluation import charts
+from trainer.runs.history import history_of, stored_history
+from trainer.runs.run import all_runs
 
 SHOWN_AT_FIRST = 8
 

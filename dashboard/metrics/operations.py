@@ -7,11 +7,11 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
-from dashboard import wording
-from dashboard.chart_figures import chart_figure, titled_figure
 from dashboard.metrics.shared import choose_period, draw, model_colours
+from dashboard.rendering import wording
+from dashboard.rendering.chart_figures import chart_figure, titled_figure
 from detector.cases import operations
-from trainer.charts import Chart
+from trainer.evaluation.charts import Chart
 
 VERDICT_COLOURS = {
     "little_evidence": "#2b6f8f",

@@ -10,14 +10,14 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
-from dashboard.chart_figures import COLOURS
+from dashboard.rendering.chart_figures import COLOURS
 from detector.cases.operations import DAY_S
 from detector.models.card import Estimate
 from detector.models.registry import CARD_FILE, active_model, model_folders
-from trainer.charts import labels_and_scores
-from trainer.evaluation import KIND_TITLES, by_kind
-from trainer.metrics import AUC, METRICS, MIN_GROUPS, Bootstrap
-from trainer.scores import stored_scores
+from trainer.evaluation.charts import labels_and_scores
+from trainer.evaluation.metrics import AUC, METRICS, MIN_GROUPS, Bootstrap
+from trainer.evaluation.results import KIND_TITLES, by_kind
+from trainer.evaluation.scores import stored_scores
 
 PERIODS_DAYS = {"7 days": 7, "30 days": 30, "A year": 365, "All": 100 * 365}
 ROLES = {"test": "Test", "validation": "Validation", "holdout": "Held-out groups"}

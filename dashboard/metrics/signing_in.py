@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from dashboard.access import NO_ACCOUNTS, accounts, is_loopback, is_right_password, names_this_computer
+from dashboard.server.access import NO_ACCOUNTS, accounts, is_loopback, is_right_password, names_this_computer
 
 
 def require_access() -> None:

@@ -3,10 +3,10 @@
 import pandas as pd
 import streamlit as st
 
-from dashboard import wording
 from dashboard.metrics.shared import choose_files, show_metrics
-from trainer.examining import Facts
-from trainer.scores import OUTCOMES
+from dashboard.rendering import wording
+from trainer.evaluation.examining import Facts
+from trainer.evaluation.scores import OUTCOMES
 
 OWN_SLICES = ("dataset", "method", "quality", "source")
 MAX_SLICES = 40

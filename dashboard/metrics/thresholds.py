@@ -4,14 +4,14 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from dashboard.chart_figures import chart_figure, counts_figure
-from dashboard.figures import FLAG_COLOUR
 from dashboard.metrics.shared import choose_files, draw, estimate_text, measured
+from dashboard.rendering.chart_figures import chart_figure, counts_figure
+from dashboard.rendering.figures import FLAG_COLOUR
 from detector.analysis import NEVER_DECIDES
 from detector.arrays import Floats
 from detector.models.registry import find_checkpoint
-from trainer.charts import Chart
-from trainer.metrics import FALSE_POSITIVES
+from trainer.evaluation.charts import Chart
+from trainer.evaluation.metrics import FALSE_POSITIVES
 
 FILES = 1000
 

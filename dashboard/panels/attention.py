@@ -1,8 +1,8 @@
 """The voice model's attention, above the spectrogram."""
 
-from dashboard.figures import VOICE_COLOUR, line, time_figure
 from dashboard.panels.panel import Panel, View
-from dashboard.workers import model_worker
+from dashboard.rendering.figures import VOICE_COLOUR, line, time_figure
+from dashboard.server.workers import model_worker
 from detector.analysis import Analysis
 from detector.explain.attention import Attention, explain_voice
 from detector.measures import needs

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from dashboard import wording
-from dashboard.figures import line, person_colour, time_figure
 from dashboard.panels.panel import Panel, View, per_person
+from dashboard.rendering import wording
+from dashboard.rendering.figures import line, person_colour, time_figure
 from detector.analysis import Analysis
 from detector.measures import needs
 from detector.measures.blinks import Blinks, measure_blinks

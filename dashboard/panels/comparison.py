@@ -1,8 +1,8 @@
 """The suspect file beside a claimed original."""
 
-from dashboard import wording
-from dashboard.figures import SERIES_COLOURS, line, time_figure
 from dashboard.panels.panel import Panel, View
+from dashboard.rendering import wording
+from dashboard.rendering.figures import SERIES_COLOURS, line, time_figure
 from detector.analysis import Analysis
 from detector.explain.regions import picture_region
 from detector.measures import needs

@@ -1,7 +1,7 @@
 """The error level map."""
 
-from dashboard import wording
 from dashboard.panels.panel import Panel, View
+from dashboard.rendering import wording
 from detector.analysis import Analysis
 from detector.measures import needs
 from detector.measures.error_levels import ErrorLevels, measure_error_levels

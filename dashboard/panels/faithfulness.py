@@ -2,9 +2,9 @@
 
 import statistics
 
-from dashboard import wording
 from dashboard.panels.panel import Panel, View
-from dashboard.workers import explaining_worker
+from dashboard.rendering import wording
+from dashboard.server.workers import explaining_worker
 from detector.analysis import Analysis
 from detector.explain.faithfulness import Trial, check_faithfulness
 from detector.measures import needs

@@ -1,8 +1,8 @@
 """Head pose over time."""
 
-from dashboard import wording
-from dashboard.figures import lines_figure
 from dashboard.panels.panel import Panel, View, per_person
+from dashboard.rendering import wording
+from dashboard.rendering.figures import lines_figure
 from detector.analysis import Analysis
 from detector.measures import needs
 from detector.measures.head_pose import HeadPose, measure_head_pose

@@ -1,8 +1,8 @@
 """Landmark jitter over time."""
 
-from dashboard import wording
-from dashboard.figures import lines_figure, person_colour
 from dashboard.panels.panel import Panel, View, per_person
+from dashboard.rendering import wording
+from dashboard.rendering.figures import lines_figure, person_colour
 from detector.analysis import Analysis
 from detector.measures import needs
 from detector.measures.jitter import Jitter, measure_jitter

@@ -1,8 +1,8 @@
 """Lips against sound, for everyone at once, since it names who speaks."""
 
-from dashboard import wording
-from dashboard.figures import NEUTRAL_COLOUR, line, person_colour, time_figure
 from dashboard.panels.panel import Panel, View
+from dashboard.rendering import wording
+from dashboard.rendering.figures import NEUTRAL_COLOUR, line, person_colour, time_figure
 from detector.analysis import Analysis
 from detector.measures import needs
 from detector.measures.lip_sync import MIN_CONFIDENCE, LipSync, measure_lip_sync

@@ -1,8 +1,8 @@
 """Optical flow, camera shake and rolling-shutter skew."""
 
-from dashboard import wording
-from dashboard.figures import SERIES_COLOURS, line, time_figure
 from dashboard.panels.panel import Panel, View
+from dashboard.rendering import wording
+from dashboard.rendering.figures import SERIES_COLOURS, line, time_figure
 from detector.analysis import Analysis
 from detector.measures import needs
 from detector.measures.motion import Motion, measure_motion

@@ -1,7 +1,7 @@
 """The noise residual, and its level across the picture."""
 
-from dashboard import wording
 from dashboard.panels.panel import Panel, View
+from dashboard.rendering import wording
 from detector.analysis import Analysis
 from detector.measures import needs
 from detector.measures.noise import Noise, measure_noise

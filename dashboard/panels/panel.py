@@ -6,8 +6,8 @@ from typing import Any, Generic, Protocol, TypeVar
 
 import plotly.graph_objects as go
 
-from dashboard import wording
-from dashboard.workers import Worker, measuring_worker
+from dashboard.rendering import wording
+from dashboard.server.workers import Worker, measuring_worker
 from detector.analysis import Analysis
 from detector.measures.needs import Obstacle
 

@@ -1,10 +1,11 @@
 """C2PA Content Credentials."""
 
-from dashboard import wording
 from dashboard.panels.panel import Panel, View
-from detector.analysis import Analysis, Provenance
+from dashboard.rendering import wording
+from detector.analysis import Analysis
 from detector.measures import needs
 from detector.measures.provenance import measure_provenance
+from detector.provenance import Provenance
 
 FINDINGS = {
     "none": "The file carries no Content Credentials.",

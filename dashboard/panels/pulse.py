@@ -1,8 +1,8 @@
 """The pulse trace and its spectrum."""
 
-from dashboard import wording
-from dashboard.figures import NEUTRAL_COLOUR, blank_figure, line, person_colour
 from dashboard.panels.panel import Panel, View, per_person
+from dashboard.rendering import wording
+from dashboard.rendering.figures import NEUTRAL_COLOUR, blank_figure, line, person_colour
 from detector.analysis import Analysis
 from detector.measures import needs
 from detector.measures.pulse import Pulse, measure_pulse

@@ -1,8 +1,8 @@
 """The pulse in each region of the face."""
 
-from dashboard import wording
-from dashboard.figures import lines_figure
 from dashboard.panels.panel import Panel, View, per_person
+from dashboard.rendering import wording
+from dashboard.rendering.figures import lines_figure
 from detector.analysis import Analysis
 from detector.measures import needs
 from detector.measures.pulse_agreement import PulseAgreement, measure_pulse_agreement

@@ -1,7 +1,7 @@
 """The picture's frequency spectrum."""
 
-from dashboard import wording
 from dashboard.panels.panel import Panel, View
+from dashboard.rendering import wording
 from detector.analysis import Analysis
 from detector.measures import needs
 from detector.measures.spectrum import Spectrum, measure_spectrum

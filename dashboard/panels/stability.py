@@ -1,9 +1,9 @@
 """The spread of the score over slightly different copies."""
 
-from dashboard import wording
-from dashboard.figures import FLAG_COLOUR, NEUTRAL_COLOUR, PERSON_COLOURS, blank_figure
 from dashboard.panels.panel import Panel, View
-from dashboard.workers import model_worker
+from dashboard.rendering import wording
+from dashboard.rendering.figures import FLAG_COLOUR, NEUTRAL_COLOUR, PERSON_COLOURS, blank_figure
+from dashboard.server.workers import model_worker
 from detector.analysis import Analysis
 from detector.explain.stability import Stability, check_stability
 from detector.measures import needs

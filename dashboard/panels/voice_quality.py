@@ -1,7 +1,7 @@
 """The acoustics of the voice."""
 
-from dashboard.figures import VOICE_COLOUR, blank_figure, line
 from dashboard.panels.panel import Panel, View
+from dashboard.rendering.figures import VOICE_COLOUR, blank_figure, line
 from detector.analysis import Analysis
 from detector.measures import needs
 from detector.measures.voice_quality import VoiceQuality, measure_voice_quality

@@ -17,7 +17,7 @@ from detector.media.still import picture_at
 from detector.models.model import Model, load_model
 from detector.progress import Progress, silent
 from detector.record import Record
-from detector.scoring.fusion import log_ratios, probability, scale_of
+from detector.verdict.fusion import log_ratios, probability, scale_of
 
 HIDDEN_SIDE_SHARE = 0.36  # An eighth of the crop's area.
 HIDDEN_TIME_SHARE = 0.2

@@ -24,7 +24,7 @@ from detector.models.inputs import Inputs
 from detector.models.model import Model, load_model
 from detector.progress import Progress, silent
 from detector.record import Record
-from detector.scoring.judging import judge
+from detector.scorers.ensemble import judge
 
 MAX_EXCERPT_S = 30.0
 SHIFT = 0.04  # Of the crop's side.

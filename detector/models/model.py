@@ -33,7 +33,7 @@ class Seen(NamedTuple):
 
 
 class Model:
-    """Every logit here is the network's own; `detector.scoring.fusion` calibrates them."""
+    """Every logit here is the network's own; `detector.verdict.fusion` calibrates them."""
 
     def __init__(self, checkpoint: Checkpoint) -> None:
         self.checkpoint = checkpoint

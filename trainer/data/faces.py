@@ -16,7 +16,7 @@ from detector.media.container import Coverage
 from detector.media.probe import probe
 from trainer.data.preparing import prepare
 from trainer.data.sample import Sample
-from trainer.tracking import log_skipped
+from trainer.runs.progress import log_skipped
 
 MARGIN = 1.7  # Room to rotate and shift the crop.
 MAX_FACE_PX = 320

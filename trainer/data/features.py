@@ -13,7 +13,7 @@ from detector.runtime import CORES
 from detector.storage import sha256_of
 from trainer.data.preparing import prepare
 from trainer.data.sample import Sample
-from trainer.tracking import log_skipped
+from trainer.runs.progress import log_skipped
 
 Extractor = Callable[[Sample, Generator | None], list[Floats]]
 """The features of each window of a file. Given a generator, it degrades the file first."""

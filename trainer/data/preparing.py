@@ -13,7 +13,7 @@ from detector.media.probe import probe
 from detector.runtime import CORES
 from detector.storage import cache, replacing
 from trainer.data.sample import DataError, Sample, cache_key
-from trainer.tracking import log_skipped, tracked
+from trainer.runs.progress import log_skipped, tracked
 
 Writer = Callable[[Sample, Path], None]
 Job = tuple[Sample, Path]

@@ -19,7 +19,7 @@ from detector.media.writing import write_mp4
 from detector.storage import cache, replacing, sha256_of
 from trainer.data.sample import Sample
 from trainer.data.splits import stable_hash
-from trainer.tracking import tracked
+from trainer.runs.progress import tracked
 
 MAX_PAIRS = 80  # Of each kind.
 MIN_LENGTH_S = 3.0

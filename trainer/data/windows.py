@@ -18,11 +18,11 @@ from detector.models.card import Card
 from detector.models.networks.base import build_network
 from detector.models.torch_runner import TorchRunner
 from detector.runtime import batched
-from detector.scoring.contents import Contents
+from detector.signals.contents import Contents
 from trainer.data.faces import AMBIGUOUS, main_face
 from trainer.data.preparing import prepare
 from trainer.data.sample import Periods, Sample
-from trainer.tracking import log_skipped
+from trainer.runs.progress import log_skipped
 
 Stream = Literal["faces", "sound"]
 

@@ -8,7 +8,7 @@ from torch import Tensor
 from detector.models.card import Card, Result
 from detector.models.networks.base import Network
 from trainer.data.sample import Sample
-from trainer.examining import Examined
+from trainer.evaluation.examining import Examined
 
 
 @dataclass(frozen=True)

@@ -11,13 +11,13 @@ from detector.errors import ModelError
 from detector.models.card import Card
 
 ARCHITECTURES = {
-    "default": "detector.models.networks.default:DefaultNetwork",
-    "frame-mlp": "detector.models.networks.temporal_cnn:FrameMlp",
-    "lfcc-bilstm": "detector.models.networks.lfcc_bilstm:LfccBilstm",
-    "multimodal": "detector.models.networks.multimodal.network:Multimodal",
-    "resnet-gru": "detector.models.networks.resnet_gru:ResnetGru",
-    "temporal-cnn": "detector.models.networks.temporal_cnn:TemporalCnn",
-    "upsampling-cnn": "detector.models.networks.upsampling_cnn:UpsamplingCnn",
+    "default": "detector.models.networks.default.network:DefaultNetwork",
+    "frame-mlp": "detector.models.networks.reference.temporal_cnn:FrameMlp",
+    "lfcc-bilstm": "detector.models.networks.reference.lfcc_bilstm:LfccBilstm",
+    "multimodal": "detector.models.networks.reference.multimodal.network:Multimodal",
+    "resnet-gru": "detector.models.networks.reference.resnet_gru:ResnetGru",
+    "temporal-cnn": "detector.models.networks.reference.temporal_cnn:TemporalCnn",
+    "upsampling-cnn": "detector.models.networks.reference.upsampling_cnn:UpsamplingCnn",
 }
 
 

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from detector.downloads import hub_file
-from detector.models.networks.clip_picture import CLIP, clip_weights
+from detector.models.networks.default.clip_picture import CLIP, clip_weights
 
 PHOTOGRAPHIC = (
     "a photo",

@@ -12,12 +12,12 @@ from torch.optim.swa_utils import update_bn
 
 from detector.faces.mesh import enclosing_square
 from detector.models.inputs import Inputs
-from detector.models.networks.face import FaceEncoder
+from detector.models.networks.default.face import FaceEncoder
 from trainer.data.faces import FaceClip
-from trainer.loop import Task
-from trainer.metrics import auc
+from trainer.evaluation.metrics import auc
 from trainer.recipes.default.face_pairs import FacePairs
 from trainer.recipes.default.settings import DefaultSettings
+from trainer.runs.loop import Task
 
 LIGHT_RATE = 5  # How much faster the heads and norms learn than the blocks.
 LABEL_SMOOTHING = 0.04  # Some dataset fakes show an untouched face.

@@ -8,13 +8,13 @@ from torch import nn
 from detector.arrays import Floats
 from detector.media.image import read_image
 from detector.models.inputs import Inputs
-from detector.models.networks.clip_picture import ClipPicture
+from detector.models.networks.default.clip_picture import ClipPicture
 from detector.models.torch_runner import TorchRunner
 from trainer.augment.pictures import degrade
-from trainer.cross_fitting import CrossFit, LeftOut
 from trainer.data.features import Featured, load_features
 from trainer.data.sample import Sample
 from trainer.data.splits import assign_folds
+from trainer.recipes.default.cross_fitting import CrossFit, LeftOut
 from trainer.recipes.default.settings import DefaultSettings
 
 SCREENSHOT_EMPHASIS = 0.03  # Enough to clear them. With more, any sharp portrait looks generated.

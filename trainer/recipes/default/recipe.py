@@ -12,28 +12,28 @@ from detector.analysis import SIGNALS, Kind, SignalName
 from detector.models.card import Calibration, Card
 from detector.models.inputs import Inputs
 from detector.models.networks.base import build_network
-from detector.models.networks.clip_picture import ClipPicture
-from detector.models.networks.default import DefaultNetwork
+from detector.models.networks.default.clip_picture import ClipPicture
+from detector.models.networks.default.network import DefaultNetwork
 from detector.models.torch_runner import TorchRunner
-from detector.scoring.readings import Reading, Readings, Subject
-from trainer.calibration import CAUTIONING
-from trainer.cross_fitting import LeftOut
+from detector.signals.readings import Reading, Readings, Subject
 from trainer.data.faces import load_face_clips
 from trainer.data.sample import DataError, Sample
 from trainer.data.splits import stable_hash
 from trainer.data.stills import video_stills
-from trainer.evaluation import results_of
-from trainer.examining import Examined, facts_of
-from trainer.loop import fit
+from trainer.evaluation.calibration import CAUTIONING
+from trainer.evaluation.examining import Examined, facts_of
+from trainer.evaluation.results import results_of
+from trainer.evaluation.scores import score_table
 from trainer.recipes.default.captions import PHOTOGRAPHIC, caption_embeddings
+from trainer.recipes.default.cross_fitting import LeftOut
 from trainer.recipes.default.face import FaceTask, encode
 from trainer.recipes.default.picture import fit_picture_head, picture_features
 from trainer.recipes.default.settings import DefaultSettings
 from trainer.recipes.default.temporal import WINDOWS_PER_CLASS, TemporalTask
 from trainer.recipes.default.voice import BATCH, fit_voice
 from trainer.recipes.trained import Trained
-from trainer.schedule import Schedule
-from trainer.scores import score_table
+from trainer.runs.loop import fit
+from trainer.runs.schedule import Schedule
 
 OPTIONS = {
     "backbone": "vit_small_patch14_dinov2.lvd142m",

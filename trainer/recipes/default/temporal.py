@@ -9,11 +9,11 @@ from torch import Tensor
 from torch.nn import functional
 
 from detector.models.inputs import Inputs
-from detector.models.networks.face import TemporalPool
+from detector.models.networks.default.face import TemporalPool
 from trainer.data.drawing import balanced_shares
 from trainer.data.sample import Sample
-from trainer.loop import Task
-from trainer.metrics import auc
+from trainer.evaluation.metrics import auc
+from trainer.runs.loop import Task
 
 Encoded = tuple[Sample, Tensor]
 """A clip, and its (frames, 1 + width) encoder outputs."""

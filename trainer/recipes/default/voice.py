@@ -15,18 +15,18 @@ from torch.nn import functional
 from detector.arrays import Floats
 from detector.media.sound import read_sound, sound_between
 from detector.media.speech import speech_windows
-from detector.models.networks.voice import NeuronPool, VoiceNetwork
+from detector.models.networks.default.voice import NeuronPool, VoiceNetwork
 from detector.models.torch_runner import TorchRunner
 from trainer.augment.speech import degrade_speech
-from trainer.cross_fitting import CrossFit, LeftOut
 from trainer.data.features import Featured, load_features
 from trainer.data.forwarding import forwarded
 from trainer.data.sample import Sample
 from trainer.data.splits import assign_folds, stable_hash
-from trainer.loop import Task, fit
+from trainer.recipes.default.cross_fitting import CrossFit, LeftOut
 from trainer.recipes.default.settings import DefaultSettings
-from trainer.schedule import Schedule
-from trainer.tracking import tracked
+from trainer.runs.loop import Task, fit
+from trainer.runs.progress import tracked
+from trainer.runs.schedule import Schedule
 
 MAX_WINDOWS = 4  # Of each file.
 FILES_FOR_ATTENTION = 150  # Of each class. Their frames are cached, at 3 MB a window.

@@ -12,7 +12,7 @@ from numpy.random import Generator
 from torch import Tensor
 
 from detector.arrays import Floats
-from detector.models.networks.windows import Ragged, Windows
+from detector.models.networks.reference.windows import Ragged, Windows
 from trainer.data.sample import Sample
 
 MAIN_INPUTS = {"faces", "sound", "features", "picture"}

@@ -9,11 +9,11 @@ import torch
 
 from detector.models.card import Card
 from detector.models.device import best_device
-from trainer.loop import fit
 from trainer.recipes.reference.settings import Fitting
 from trainer.recipes.reference.task import Supervised
 from trainer.recipes.trained import Trained
-from trainer.schedule import Schedule
+from trainer.runs.loop import fit
+from trainer.runs.schedule import Schedule
 
 GPU_MEMORY_SHARE, MAIN_MEMORY_SHARE = 0.6, 0.25  # For activations. Main memory is shared with the app.
 
@@ -50,7 +50,7 @@ def fitted(task: Supervised, card: Card, settings: Fitting, folder: Path) -> Tra
     run("main", schedule)
     if settings.epochs == schedule.epochs:
         return Trained(task.network, card, task.training_data.samples)
-    from trainer.quantisation import int8_weights, simulate_int8
+    from trainer.recipes.reference.quantisation import int8_weights, simulate_int8
 
     simulate_int8(task.network)
     task.rate_share, task.first_epoch = settings.qat_rate_share, schedule.epochs

@@ -10,9 +10,9 @@ from torch.nn import functional
 
 from detector.models.card import Card
 from detector.models.inputs import Inputs
-from detector.models.networks.blocks import log_odds
-from detector.models.networks.multimodal.network import FAKE_TYPES, Multimodal, Thoughts
-from detector.models.networks.windows import Ragged
+from detector.models.networks.reference.blocks import log_odds
+from detector.models.networks.reference.multimodal.network import FAKE_TYPES, Multimodal, Thoughts
+from detector.models.networks.reference.windows import Ragged
 from trainer.data.sample import Sample
 from trainer.recipes.reference.examples import Batch
 from trainer.recipes.reference.fitting import fitted, micro_batch

@@ -9,8 +9,8 @@ import torch
 from detector.analysis import SignalName
 from detector.models.card import Card
 from detector.models.inputs import Inputs
-from detector.models.networks import resnet_gru, temporal_cnn
 from detector.models.networks.base import build_network
+from detector.models.networks.reference import resnet_gru, temporal_cnn
 from trainer.data.sample import DataError, Sample
 from trainer.data.windows import Windowed, load_windows
 from trainer.recipes.reference.fitting import fitted, micro_batch

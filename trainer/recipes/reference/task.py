@@ -10,11 +10,11 @@ from sklearn.utils.class_weight import compute_sample_weight
 from torch import Tensor
 from torch.nn import functional
 
-from detector.models.networks.windows import WindowNetwork, Windows
-from trainer.loop import Task
-from trainer.metrics import auc
+from detector.models.networks.reference.windows import WindowNetwork, Windows
+from trainer.evaluation.metrics import auc
 from trainer.recipes.reference.examples import Batch, Examples, collate, mixup
 from trainer.recipes.reference.settings import Fitting
+from trainer.runs.loop import Task
 
 MIXUP_SHARE = 0.5  # Of the batches.
 MAX_VALIDATION_EXAMPLES = 2000

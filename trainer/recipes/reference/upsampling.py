@@ -17,17 +17,17 @@ from detector.errors import MediaError
 from detector.media.image import read_image
 from detector.models.card import Card
 from detector.models.inputs import Inputs
-from detector.models.networks.upsampling_cnn import UpsamplingCnn
-from detector.scoring.picture import MIN_SIDE_PX
+from detector.models.networks.reference.upsampling_cnn import UpsamplingCnn
+from detector.signals.image import MIN_SIDE_PX
 from trainer.data.preparing import prepare
 from trainer.data.sample import DataError, Sample
-from trainer.loop import Task, fit
 from trainer.recipes.reference.examples import Example
 from trainer.recipes.reference.fitting import fitted, micro_batch
 from trainer.recipes.reference.settings import UpsamplingSettings
 from trainer.recipes.reference.task import Supervised
 from trainer.recipes.trained import Trained
-from trainer.schedule import Schedule
+from trainer.runs.loop import Task, fit
+from trainer.runs.schedule import Schedule
 
 INPUTS = Inputs(picture_px=MIN_SIDE_PX, native_picture=True)
 KINDS = ("bicubic", "bilinear", "pixel shuffle")

@@ -1,0 +1,1 @@
+"""The Gradio app: its tabs, and the session behind Inspect."""

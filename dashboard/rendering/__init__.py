@@ -1,0 +1,1 @@
+"""Templates, wording and figures."""

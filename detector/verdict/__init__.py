@@ -1,0 +1,1 @@
+"""From readings and declarations to the one verdict."""

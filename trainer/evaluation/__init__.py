@@ -1,0 +1,1 @@
+"""Score labelled files, calibrate on them, and measure the results."""

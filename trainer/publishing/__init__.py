@@ -1,0 +1,1 @@
+"""Model cards, ensembles, challengers and recalibrated copies."""
