@@ -85,12 +85,18 @@ def test_a_stopped_run_goes_on_from_its_checkpoint(tmp_path):
     assert run.state().status == "finished" and len(after) == 9 and after[:6] == before
 
 
+@pytest.mark.parametrize(("name", "sha256"), EXPECTED["model_hashes"].items())
+def test_a_checkpoint_keeps_its_card_and_its_hash(name, sha256):
+    checkpoint = find_checkpoint(name)
+    assert checkpoint.sha256 == sha256 and checkpoint.verified_weights()
+    assert_whole([checkpoint.card], [json.loads((checkpoint.folder / "model.json").read_bytes())])
+
+
 @pytest.mark.parametrize("name", ["finished", "heads"])
 def test_a_checkpoint_gives_the_logits_that_it_gave(name):
     checkpoint, expected = find_checkpoint(name), EXPECTED["logits"][name]
-    assert_whole([checkpoint.card], [json.loads((checkpoint.folder / "model.json").read_bytes())])
     network, crops = load_network(checkpoint), map(checkpoint.card.inputs.crop_picture, (hopper(), texture()))
-    logits = [network.image(torch.tensor(crop[None]).float()).item() for crop in crops]
+    logits = [network.image(torch.tensor(crop[None]).float()).flatten()[0].item() for crop in crops]
     assert logits == pytest.approx(expected["image"], abs=2e-3)
     if "voice" in expected:
         logits = [network.voice(torch.tensor(speech()[None, at : at + 32_000]))[0].item() for at in (0, 48_000)]
