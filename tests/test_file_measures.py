@@ -40,8 +40,8 @@ def test_planted_exif_and_xmp_are_read_back(tmp_path):
 
 def test_a_generator_s_png_text_is_pointed_out(tmp_path):
     text = PngImagePlugin.PngInfo()
-    text.add_text("parameters", "an admiral, studio light")
-    text.add_text("Title", "Randall Elementary, dalle")
+    text.add_text("parameters", "an admiral, studio light\nSteps: 20, Sampler: Euler a, Seed: 1")
+    text.add_text("Title", "The founder of Midjourney")
     assert measure_file_facts(tracked(write_image(tmp_path / "a.png", hopper(), pnginfo=text))).generator_tags == [
         "PNG parameters"
     ]

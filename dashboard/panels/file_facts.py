@@ -17,9 +17,9 @@ TECHNICAL = re.compile(
 
 
 def show(file: FileFacts, analysis: Analysis, track: int | None) -> View:
-    finding = "No tag names a generator."
+    finding = "No tag declares AI."
     if file.generator_tags:
-        finding = f"These tags mention an AI generator or its settings, so read them: {', '.join(file.generator_tags)}."
+        finding = f"These tags declare AI, so read them: {', '.join(file.generator_tags)}."
     return View(
         finding,
         facts={"SHA-256": file.sha256 or "", "Size": f"{file.size_bytes:,} bytes"} | file.format | file.tags,
@@ -30,7 +30,7 @@ def show(file: FileFacts, analysis: Analysis, track: int | None) -> View:
 PANEL = Panel(
     key="file",
     title="File and metadata",
-    how_to_read="The hash identifies these exact bytes. Tags are leads only: anyone can write or remove them, and most "
+    how_to_read="The hash identifies these exact bytes. Tags prove nothing: anyone can write or remove them, and most "
     "platforms strip them.",
     obstacle=needs.nothing,
     measure=measure_file_facts,

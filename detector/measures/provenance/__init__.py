@@ -1,18 +1,16 @@
-"""Read and verify the C2PA Content Credentials that a file carries."""
+"""What a file declares about its own making, in its Content Credentials and in its tags."""
 
-import json
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
-
-import c2pa
 
 from detector.analysis import Analysis
-from detector.provenance import Provenance
+from detector.measures.provenance.credentials import read_credentials
+from detector.measures.provenance.labels import labels_in
+from detector.measures.provenance.statement import overall_use
+from detector.measures.provenance.tags import read_tags
+from detector.measures.provenance.trust import trust_lists
+from detector.provenance import Declaration, Provenance
 
-# By default the library fetches any address that the file names, which would tell its sender who is checking it.
-OFFLINE = {"verify": {"remote_manifest_fetch": False, "ocsp_fetch": False}}
-AI_SOURCE_TYPES = ("trainedAlgorithmicMedia", "compositeWithTrainedAlgorithmicMedia", "compositeSynthetic")
+__all__ = ["measure_provenance", "read_provenance", "trust_lists"]
 
 
 def measure_provenance(analysis: Analysis) -> Provenance:
@@ -20,32 +18,16 @@ def measure_provenance(analysis: Analysis) -> Provenance:
 
 
 def read_provenance(path: Path) -> Provenance:
-    try:
-        with path.open("rb") as file, c2pa.Reader(file, context=c2pa.Context.from_dict(OFFLINE)) as reader:
-            store = json.loads(reader.json())
-    except (c2pa.C2paError.ManifestNotFound, c2pa.C2paError.NotSupported):
-        return Provenance()
-    except c2pa.C2paError as error:  # A pointer to credentials held elsewhere, or a container too damaged to search.
-        return Provenance(problems=[f"No credentials could be read from the file itself ({error})."])
-    active = store["manifests"].get(store.get("active_manifest"), {})
-    intact = store.get("validation_state") in ("Valid", "Trusted")
-    failures = [status for status in store.get("validation_status", []) if not status["code"].endswith(".untrusted")]
-    generators = [info["name"] for info in active.get("claim_generator_info", []) if "name" in info]
-    return Provenance(
-        status="valid" if intact else "invalid",
-        declares_ai=intact and any(kind.endswith(AI_SOURCE_TYPES) for kind in _source_types(store["manifests"])),
-        signer=active.get("signature_info", {}).get("issuer"),
-        signer_trusted=store.get("validation_state") == "Trusted",
-        made_with=", ".join(generators) or active.get("claim_generator"),
-        problems=[] if intact else [status.get("explanation", status["code"]) for status in failures],
+    """Verified declarations come first."""
+    credentials, signed = read_credentials(path)
+    statements = [*signed, *labels_in(read_tags(path)).values()]
+    verified = [said for said in statements if said.verified]
+    once: dict[tuple[str, str | None], Declaration] = {}
+    for said in [*verified, *statements]:
+        declaration = Declaration(source=said.source, generator=said.generator, verified=said.verified)
+        once.setdefault((said.source, said.generator), declaration)
+    # What anyone can add must not turn a trusted signer's "edited" into "generated".
+    ai_use = overall_use(verified or statements)
+    return credentials.model_copy(
+        update={"declares_ai": bool(once), "declarations": [*once.values()], "ai_use": ai_use}
     )
-
-
-def _source_types(node: Any) -> Iterator[str]:
-    """Every digitalSourceType in the manifests, those of ingredients included."""
-    if isinstance(node, dict):
-        yield from (str(value) for key, value in node.items() if key.lower().endswith("digitalsourcetype"))
-        node = list(node.values())
-    if isinstance(node, list):
-        for child in node:
-            yield from _source_types(child)
