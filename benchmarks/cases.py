@@ -42,8 +42,10 @@ def fill():
         status = ["waiting", "settled", "disputed"][len(set(findings))] if score > 0.3 else "unqueued"
         state = {"status": status, "settled_by": len(rows[reviews]) if status == "settled" else None}
         about = {"name": f"upload {number}.jpg", "kind": kind, "added_at": created_at, "is_flagged": False}
+        about["declares_ai"] = number % 50 == 0 and status != "unqueued"
         rows[files].append(shared | state | about | {"case_id": number})
         how = {"model_sha256": analysis.model.sha256, "origin": "api", "took_s": rng.lognormvariate(0, 0.6)}
+        how["scoring_version"] = analysis.scoring_version
         rows[cases].append(shared | model | how | {"kind": kind, "analysis": stored})
     with writing() as connection:
         for table, values in rows.items():
@@ -68,7 +70,7 @@ def appear(page, text):
 def time_the_queue(page):
     with running_app() as (address, _), httpx.Client(base_url=address, timeout=200, trust_env=False) as api:
         api.post("/v1/analyses", files={"file": (EXAMPLES / "forged-photo.jpg").read_bytes()})  # Waits out the start.
-        for query in ("order=risk&reviewer=Ana", "order=uncertainty&offset=40000", "search=99999"):
+        for query in ("order=risk&reviewer=Ana", "order=uncertainty&offset=40000", "search=99999", "declares_ai=true"):
             route = f"/v1/cases?view=queue&{query}"
             report(f"API, {query}", [seconds(lambda route=route: api.get(route)) for _ in range(REPEATS)])
         page.goto(address)

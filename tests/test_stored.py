@@ -2,19 +2,25 @@
 
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 import torch
-from made_cases import decision
+from made_cases import decision, make_case
 from made_media import hopper, speech, texture, write_image
+from sqlalchemy.exc import IntegrityError
 
 from dashboard.server.access import is_right_password
+from detector.cases.database import writing
+from detector.cases.listing import Query, list_files
 from detector.cases.reviews import add_review, history
-from detector.cases.store import get_case
+from detector.cases.store import delete_file, find_case, get_case
 from detector.cases.submissions import latest_submissions
 from detector.models.registry import active_model, find_checkpoint
 from detector.models.weights import load_network
+from detector.provenance import Declaration
 from detector.storage import sha256_of
 from trainer.data.readers import read_dataset
 from trainer.data.readers.reviews import reviews_path
@@ -25,6 +31,7 @@ from trainer.runs.run import Run, all_runs
 
 STORED = Path(__file__).parent / "data" / "stored"
 EXPECTED = json.loads((STORED / "expected.json").read_bytes())
+QUEUED_SINCE = ("declared", "blank", "tampered")
 
 
 @pytest.fixture(autouse=True)
@@ -45,7 +52,8 @@ def assert_whole(records, stored):
 
 def test_cases_reviews_and_the_queue():
     cases = [get_case(case["id"]) for case in EXPECTED["cases"]]
-    assert_whole(cases, EXPECTED["cases"])
+    queued = {"status": "waiting"}
+    assert_whole(cases, [case | queued if case["name"] in QUEUED_SINCE else case for case in EXPECTED["cases"]])
     assert all(sha256_of(Path(case.analysis.path)) == case.analysis.sha256 for case in cases)
     for case, events in zip(cases, EXPECTED["histories"], strict=False):
         assert_whole(history(case.analysis.sha256), events)
@@ -53,6 +61,38 @@ def test_cases_reviews_and_the_queue():
     assert [sample.periods for sample in read_dataset(reviews_path())] == [((1.5, 3), (7, 8))]
     add_review(3, decision("Cy", final=True))
     assert get_case(3).status == "settled"
+
+
+def test_an_old_declaration_is_listed_and_leads_the_queue():
+    entries, _ = list_files(Query(view="queue"))
+    assert [entry.name for entry in entries if entry.declares_ai] == ["declared and unsure", "declared"]
+    assert entries[0].declares_ai and entries[1].verdict == "little_evidence"
+    declaration = Declaration(source="Content Credentials", generator="Made-up Generator", verified=False)
+    assert get_case(entries[1].case_id).analysis.provenance.declarations == [declaration]
+
+
+def test_an_old_case_is_kept_but_not_reused_and_no_number_is_given_twice(tmp_path):
+    old = get_case(5)
+    assert find_case(old.analysis.sha256, "made") is None
+    assert make_case(tmp_path, old.name) == EXPECTED["deleted_case"] + 1 and get_case(5) == old
+    assert add_review(5, decision("Cy")).id == 8  # The seventh went with the deleted case.
+
+
+@pytest.mark.parametrize("table", ["reviews", "flags"])
+def test_history_stays_append_only_and_goes_with_its_file(table):
+    for statement in (f"UPDATE {table} SET note = 'x'", f"DELETE FROM {table}"):
+        with pytest.raises(IntegrityError, match="append-only"), writing() as connection:
+            connection.exec_driver_sql(statement)
+    delete_file(sha256 := get_case(1).analysis.sha256)
+    with writing() as connection:
+        for left in (table, "cases"):
+            assert not connection.exec_driver_sql(f"SELECT 1 FROM {left} WHERE sha256 = ?", (sha256,)).all()
+
+
+def test_one_damaged_record_does_not_stop_the_migration(stored_home):
+    with closing(sqlite3.connect(stored_home / "cases" / "cases.db")) as connection, connection:
+        connection.execute("UPDATE cases SET analysis = '{' WHERE id = 4")
+    assert get_case(5).name == "waiting"
 
 
 def test_the_account_and_the_active_model():
@@ -89,7 +129,15 @@ def test_a_stopped_run_goes_on_from_its_checkpoint(tmp_path):
 def test_a_checkpoint_keeps_its_card_and_its_hash(name, sha256):
     checkpoint = find_checkpoint(name)
     assert checkpoint.sha256 == sha256 and checkpoint.verified_weights()
-    assert_whole([checkpoint.card], [json.loads((checkpoint.folder / "model.json").read_bytes())])
+    stored = json.loads((checkpoint.folder / "model.json").read_bytes())
+    # What format 2 drops, or says in another way.
+    del stored["format_version"], stored["inputs"]["checks_faces"]
+    stored["options"].pop("hears_neurons", None)
+    for result in stored["results"]:
+        del result["role"]
+    lone_uppers = stored["calibration"].pop("lone_uppers").values()
+    assert_whole([checkpoint.card], [stored])
+    assert {*lone_uppers} <= {limits.upper for limits in checkpoint.card.calibration.by_scales.values()}
 
 
 @pytest.mark.parametrize("name", ["finished", "heads"])

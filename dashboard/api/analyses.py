@@ -2,14 +2,14 @@
 
 import asyncio
 import time
-from typing import Annotated, Any
+from typing import Annotated, Any, BinaryIO
 
 from fastapi import APIRouter, Form, UploadFile
 from starlette.concurrency import run_in_threadpool
 
 from dashboard.server.workers import intake, measuring_worker
 from detector.analysis import Analysis
-from detector.cases.records import Submission
+from detector.cases.records import Origin, Submission
 from detector.cases.store import get_case
 from detector.cases.submissions import get_submission
 from detector.errors import MediaError, ModelError, UnseamError
@@ -28,18 +28,22 @@ async def analyse_now(
     file: UploadFile, model: ModelName = None, evidence: Annotated[bool, Form()] = False
 ) -> dict[str, Any]:
     """The record, as `unseam scan --json` prints it, with the number of its `case`."""
-    submission = await _finished(await run_in_threadpool(_submit, file, model, True))
-    if submission.case_id is None:
-        raise (MediaError if submission.status == "unreadable" else UnseamError)(submission.error)
-    analysis = (await run_in_threadpool(get_case, submission.case_id)).analysis
-    analysis = await run_in_threadpool(_measured, analysis) if evidence else analysis
-    return analysis.to_record() | {"path": submission.name, "case": submission.case_id}
+    number = await run_in_threadpool(_submit, file.file, file.filename or "", model, "api", True)
+    return await _record(number, evidence)
+
+
+@router.post("/cases/{case_id}/analyses", responses={429: {"description": "The queue is full"}})
+async def analyse_again(
+    case_id: int, model: ModelName = None, evidence: Annotated[bool, Form()] = False
+) -> dict[str, Any]:
+    """The stored file's record by today's model and code. It is then listed with that `case`; this one is kept."""
+    return await _record(await run_in_threadpool(_resubmit, case_id, model), evidence)
 
 
 @router.post("/jobs", status_code=202, responses={429: {"description": "The queue is full"}})
 def analyse_later(file: UploadFile, model: ModelName = None) -> Submission:
     """It is on disk when this returns, and survives a restart."""
-    return get_submission(_submit(file, model, False))
+    return get_submission(_submit(file.file, file.filename or "", model, "api", False))
 
 
 @router.get("/jobs/{job_id}")
@@ -48,10 +52,25 @@ def job(job_id: int) -> Submission:
     return get_submission(job_id)
 
 
-def _submit(file: UploadFile, model: str | None, is_awaited: bool) -> int:
+def _submit(file: BinaryIO, name: str, model: str | None, origin: Origin, is_awaited: bool) -> int:
     if (model := model or active_model()) not in model_folders():  # Never a folder, as on the command line.
         raise ModelError(f"This server has no model named {model!r}: /v1/models lists them.")
-    return intake().submit(file.file, file.filename or "", model, "api", is_awaited=is_awaited)
+    return intake().submit(file, name, model, origin, is_awaited=is_awaited)
+
+
+def _resubmit(case_id: int, model: str | None) -> int:
+    case = get_case(case_id)
+    with open(case.analysis.path, "rb") as file:
+        return _submit(file, case.name, model, "reanalysis", True)
+
+
+async def _record(number: int, evidence: bool) -> dict[str, Any]:
+    submission = await _finished(number)
+    if submission.case_id is None:
+        raise (MediaError if submission.status == "unreadable" else UnseamError)(submission.error)
+    analysis = (await run_in_threadpool(get_case, submission.case_id)).analysis
+    analysis = await run_in_threadpool(_measured, analysis) if evidence else analysis
+    return analysis.to_record() | {"path": submission.name, "case": submission.case_id}
 
 
 async def _finished(number: int) -> Submission:

@@ -14,9 +14,9 @@ from dashboard.panels.inspection import Inspection
 from dashboard.server.erasing import erase_case
 from detector.cases import reviews
 from detector.cases.listing import Query, list_files
-from detector.cases.records import CaseError, Decision, Entry, Flag, Name, Note, Review
+from detector.cases.outdated import why_outdated
+from detector.cases.records import Decision, Entry, Flag, Name, Note, Review
 from detector.cases.store import get_case
-from detector.models.registry import checkpoint_behind
 from detector.record import Record
 
 router = APIRouter(tags=["Cases and reviews"])
@@ -41,23 +41,24 @@ def cases(query: Annotated[Query, FromQuery()]) -> Page:
 
 @router.get("/cases/{case_id}")
 def case(case_id: int) -> dict[str, Any]:
-    found = get_case(case_id)
-    return found.model_dump(exclude={"analysis"}) | {"record": found.analysis.to_record() | {"path": found.name}}
+    """`outdated` says why analysing the file again could give another result, or is null."""
+    analysis = (found := get_case(case_id)).analysis
+    more = {"outdated": why_outdated(analysis), "record": analysis.to_record() | {"path": found.name}}
+    return found.model_dump(exclude={"analysis"}) | more
 
 
 @router.delete("/cases/{case_id}", status_code=204)
 def delete_case(case_id: int) -> None:
-    """With its media, its reviews and the same file's cases for other models."""
+    """With its media, its reviews and the same file's other cases."""
     erase_case(case_id)
 
 
 @router.get("/cases/{case_id}/report", response_class=HTMLResponse)
 def report(case_id: int) -> str:
+    """Without what needs the model, if that has been replaced or removed."""
     analysis = (found := get_case(case_id)).analysis
-    if (checkpoint := checkpoint_behind(analysis)) is None:
-        raise CaseError("This case's model has been removed or replaced: analyse the file again.")
-    with contextlib.closing(Inspection(Path(analysis.path), checkpoint.name, found.name)) as inspection:
-        inspection.analysis = analysis
+    assert analysis.model
+    with contextlib.closing(Inspection(Path(analysis.path), analysis.model.name, found.name)) as inspection:
         return Report.start(inspection, analysis).html()
 
 

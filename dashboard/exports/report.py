@@ -11,23 +11,25 @@ from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
 from dashboard.panels import GROUPS, PANELS
-from dashboard.panels.inspection import Inspection
+from dashboard.panels.inspection import MODEL_GONE, Inspection
 from dashboard.panels.panel import Panel, View
 from dashboard.rendering import wording
 from dashboard.rendering.chart_figures import chart_figure
-from dashboard.rendering.templating import STATIC, render, verdict_card
+from dashboard.rendering.templating import STATIC, error_rates, render, verdict_card
 from dashboard.rendering.timeline import timeline_figure
 from dashboard.server.workers import explaining_worker
 from detector import __version__
 from detector.analysis import Analysis
 from detector.cases.database import StoreError
+from detector.cases.outdated import why_outdated
 from detector.cases.records import Flag, Review
 from detector.cases.reviews import history
 from detector.errors import UnseamError
 from detector.explain.methods import DEFAULT_METHOD, METHOD_NAMES
 from detector.explain.moment import Moment, explain_moment
 from detector.jobs.job import CancelledError, Job, Result
-from detector.models.registry import Checkpoint, find_checkpoint
+from detector.models.card import Result as Rates
+from detector.models.registry import Checkpoint
 
 MAX_PEOPLE = 3
 FIGURE_WIDTH_PX = 690  # Fits A4 and Letter.
@@ -39,37 +41,43 @@ class Report:
 
     inspection: Inspection
     analysis: Analysis
+    checkpoint: Checkpoint | None  # None if the model is gone, and with it all that needs the model.
     moments: list[Job[Moment]]
     measurements: dict[str, Job[Any]]
 
     @classmethod
     def start(cls, inspection: Inspection, analysis: Analysis) -> "Report":
-        arguments = {"analysis": analysis, "model": inspection.model}
+        inspection.analysis = analysis
+        arguments, checkpoint = {"analysis": analysis, "model": inspection.model}, inspection.checkpoint()
         moments = [
             inspection.start(explain_moment, explaining_worker, time_s=t, track=who, **arguments)
-            for t, who in _moments(analysis)
+            for t, who in (_moments(analysis) if checkpoint else [])
         ]
         measurements = {
             panel.key: inspection.measure(panel)
             for panel in PANELS
-            if not panel.obstacle(analysis) and (not panel.on_request or inspection.has_measured(panel))
+            if not inspection.obstacle(panel) and (not panel.on_request or inspection.has_measured(panel))
         }
-        return cls(inspection, analysis, moments, measurements)
+        return cls(inspection, analysis, checkpoint, moments, measurements)
 
     @property
     def jobs(self) -> list[Job[Any]]:
         return [*self.moments, *self.measurements.values()]
 
     def html(self) -> str:
-        analysis, checkpoint = self.analysis, find_checkpoint(self.inspection.model)
-        card = checkpoint.card
+        analysis, checkpoint = self.analysis, self.checkpoint
+        card = checkpoint.card if checkpoint else None
+        rates = _unseen_rates(analysis, checkpoint)
         sections = {group: [(p, view) for p in panels for view in self._views(p)] for group, panels in GROUPS.items()}
         return render(
             "report",
             analysis=analysis,
             name=self.inspection.name,
             history=_history(analysis),
-            roc=_roc(checkpoint, analysis),
+            roc=checkpoint and rates and _roc(checkpoint, analysis),
+            rates=rates,
+            outdated=why_outdated(analysis, self.inspection.model),
+            model_gone=MODEL_GONE,
             card=card,
             version=__version__,
             written=datetime.datetime.now(datetime.UTC).strftime("%Y-%m-%d %H:%M UTC"),
@@ -91,7 +99,7 @@ class Report:
 
     def _views(self, panel: Panel[Any]) -> Iterator[View]:
         if panel.key not in self.measurements:
-            yield View(reason=panel.obstacle(self.analysis) or "it is made only on request")
+            yield View(reason=self.inspection.obstacle(panel) or "it is made only on request")
             return
         if (measured := _outcome(self.measurements[panel.key])) is None:
             yield View(reason="the measurement failed on this file")
@@ -117,6 +125,11 @@ def _history(analysis: Analysis) -> list[Review | Flag] | None:
         return None
 
 
+def _unseen_rates(analysis: Analysis, checkpoint: Checkpoint | None) -> Rates | None:
+    rates = error_rates(analysis, checkpoint.card) if checkpoint else None
+    return rates if rates and rates.role == "test" else None
+
+
 def _roc(checkpoint: Checkpoint, analysis: Analysis) -> go.Figure | None:
     from trainer.evaluation.charts import roc_chart
     from trainer.evaluation.scores import stored_scores
@@ -140,7 +153,8 @@ def _moments(analysis: Analysis) -> list[tuple[float, int | None]]:
     people = wording.ranked_people(analysis)[:MAX_PEOPLE]
     moments: list[tuple[float, int | None]] = [(track.most_suspicious_s(), track.id) for track in people]
     if analysis.signals["image"].score is not None or (not moments and analysis.kind != "audio"):
-        moments.append(((analysis.duration_s or 0) / 2, None))
+        view = analysis.most_suspicious_view()
+        moments.append((view.time_s if view else (analysis.duration_s or 0) / 2, None))
     return moments
 
 

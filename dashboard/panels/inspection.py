@@ -7,7 +7,11 @@ from typing import Any
 from dashboard.panels.panel import Panel
 from dashboard.server.workers import Worker, measuring_worker
 from detector.analysis import Analysis
+from detector.cases.outdated import own_checkpoint
 from detector.jobs.job import Job, Result
+from detector.models.registry import Checkpoint
+
+MODEL_GONE = "the model that judged this file has been replaced or removed"  # Completes "because ...".
 
 
 class Inspection:
@@ -18,10 +22,19 @@ class Inspection:
         self._jobs: list[Job[Any]] = []
         self._measurements: dict[str, Job[Any]] = {}
 
+    def checkpoint(self) -> Checkpoint | None:
+        """None if the model's name no longer means the one behind the analysis. No other may explain that."""
+        return own_checkpoint(self.analysis, self.model) if self.analysis else None
+
+    def obstacle(self, panel: Panel[Any]) -> str | None:
+        """Why it can't be measured, if that is known without trying."""
+        assert self.analysis
+        return panel.obstacle(self.analysis) or (MODEL_GONE if _needs_model(panel) and not self.checkpoint() else None)
+
     def measure(self, panel: Panel[Result], **more: Any) -> Job[Result]:
         """Started once, and again only after a failure or for `more` arguments."""
         if more or not self.has_measured(panel):
-            more |= {"model": self.model} if panel.worker is not measuring_worker else {}
+            more |= {"model": self.model} if _needs_model(panel) else {}
             self._measurements[panel.key] = self.start(panel.measure, panel.worker, analysis=self.analysis, **more)
         return self._measurements[panel.key]
 
@@ -46,3 +59,7 @@ class Inspection:
         self.closed = True
         for job in self._jobs:
             job.discard()
+
+
+def _needs_model(panel: Panel[Any]) -> bool:
+    return panel.worker is not measuring_worker

@@ -2,10 +2,11 @@
 
 import contextlib
 import shutil
+import weakref
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Protocol
 
-from dashboard.app.evidence.session import open_sessions
 from dashboard.server.uploads import UPLOADS
 from detector.cases.store import delete_file, get_case, media_path
 from detector.jobs.runner import delete_jobs_naming
@@ -13,11 +14,26 @@ from detector.jobs.scratch import scratch_folders
 from detector.storage import cache, sha256_of
 
 
+class Holder(Protocol):
+    """Has a file open, with jobs that could write new derivatives of it."""
+
+    sha256: str
+
+    def close(self) -> None: ...
+
+
+_holders: "weakref.WeakSet[Holder]" = weakref.WeakSet()
+
+
+def close_when_erased(holder: Holder) -> None:
+    _holders.add(holder)
+
+
 def erase_case(case_id: int) -> None:
     sha256 = get_case(case_id).analysis.sha256
     assert sha256
-    for session in [session for session in open_sessions if session.sha256 == sha256]:
-        session.close()
+    for holder in [holder for holder in _holders if holder.sha256 == sha256]:
+        holder.close()
     delete_jobs_naming(sha256)
     stills = [sha256_of(file) for file in cache().glob(f"stills-*/{sha256}/*")]
     cached = [path for key in (sha256, *stills) for depth in ("*", "*/*") for path in cache().glob(f"{depth}/{key}*")]

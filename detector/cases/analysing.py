@@ -6,6 +6,7 @@ from pathlib import Path
 
 from detector.analysis import Analysis
 from detector.cases.database import StoreError
+from detector.cases.outdated import trust_lists_have_arrived
 from detector.cases.records import Origin
 from detector.cases.store import find_case, save_case
 from detector.errors import sentence_for
@@ -18,7 +19,7 @@ def stored_analysis(path: Path, sha256: str, name: str, model: str, origin: Orig
     """None too if the store fails: the new verdict will say that it could not be saved."""
     stamp = find_checkpoint(model).stamp
     with contextlib.suppress(StoreError, OSError):
-        if case := find_case(sha256, stamp.sha256):
+        if (case := find_case(sha256, stamp.sha256)) and not trust_lists_have_arrived(case.analysis):
             analysis = case.analysis.model_copy(update={"path": str(path), "model": stamp})
             save_case(analysis, name, origin, 0)  # One that was made for a comparison enters the queue only now.
             return analysis

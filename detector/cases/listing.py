@@ -3,9 +3,9 @@
 from typing import Any, Literal
 
 from pydantic import Field
-from sqlalchemy import ColumnElement, exists, func, or_, select
+from sqlalchemy import ColumnElement, Integer, case, exists, func, literal_column, or_, select
 
-from detector.analysis import Kind, Verdict
+from detector.analysis import Basis, Kind, Leaning, Verdict
 from detector.cases.database import reading
 from detector.cases.records import Entry, Status
 from detector.cases.tables import files, flags, reviews
@@ -19,18 +19,26 @@ STATUSES: dict[View, tuple[Status, ...]] = {
     "disputed": ("disputed",),
     "settled": ("settled",),
 }
-ORDERS: dict[Order, ColumnElement[Any]] = {
-    "risk": files.c.score.desc().nulls_last(),
-    "uncertainty": func.abs(func.coalesce(files.c.score, 0.5) - 0.5),
-    "oldest": files.c.added_at,
-    "newest": files.c.added_at.desc(),
+# The file says that it is AI and the verdict doesn't: only a person can settle that.
+_contested_first = (files.c.declares_ai & (files.c.verdict != "likely_fake")).desc()
+_risk = case(((files.c.verdict == "likely_fake") & (files.c.basis != "model"), 1), else_=files.c.score)
+ORDERS: dict[Order, tuple[ColumnElement[Any], ...]] = {
+    "risk": (_contested_first, _risk.desc().nulls_last()),
+    "uncertainty": (_contested_first, func.abs(func.coalesce(_risk, 0.5) - 0.5)),
+    "oldest": (files.c.added_at,),
+    "newest": (files.c.added_at.desc(),),
 }
+_row = literal_column("rowid", Integer)
+FILTERS = {"verdict", "basis", "leaning", "declares_ai", "kind"}
 
 
 class Query(Record):
     view: View = "all"
-    order: Order = "newest"
+    order: Order | None = Field(default=None, description="Default: risk in the queue, and newest in other views.")
     verdict: Verdict | None = None
+    basis: Basis | None = Field(default=None, description="What decided the verdict.")
+    leaning: Leaning | None = Field(default=None, description="Which way an inconclusive file's score points.")
+    declares_ai: bool | None = Field(default=None, description="Whether the file says that AI made or edited it.")
     kind: Kind | None = None
     flagged: bool = Field(default=False, description="Only files that someone flagged.")
     search: str = Field(default="", description="In names, notes and reviewers' names, or the start of a SHA-256.")
@@ -41,7 +49,9 @@ class Query(Record):
 
 def list_files(query: Query) -> tuple[list[Entry], int]:
     """A page, and how many files match in all."""
-    conditions = [files.c[name] == value for name in ("verdict", "kind") if (value := getattr(query, name))]
+    conditions = [
+        files.c[name] == value for name, value in query.model_dump(include=FILTERS, exclude_none=True).items()
+    ]
     conditions += [files.c.status.in_(STATUSES[query.view])] if query.view in STATUSES else []
     conditions += [files.c.is_flagged] if query.flagged else []
     if query.view == "queue" and query.reviewer:
@@ -51,9 +61,12 @@ def list_files(query: Query) -> tuple[list[Entry], int]:
         conditions.append(files.c.sha256.not_in(own))
     if words := query.search.strip().casefold():
         conditions.append(_matching(words))
-    page = select(files).where(*conditions).order_by(ORDERS[query.order], files.c.case_id)
+    order = query.order or ("risk" if query.view == "queue" else "newest")
+    sorting = (*ORDERS[order], files.c.case_id)
+    # Sorting whole rows would take twice as long for a late page.
+    page = select(_row).select_from(files).where(*conditions).order_by(*sorting).offset(query.offset).limit(query.limit)
     with reading() as connection:
-        rows = connection.execute(page.offset(query.offset).limit(query.limit)).mappings()
+        rows = connection.execute(select(files).where(_row.in_(page.correlate(None))).order_by(*sorting)).mappings()
         entries = [*map(Entry.model_validate, rows)]
         return entries, connection.scalar(select(func.count()).select_from(files).where(*conditions)) or 0
 

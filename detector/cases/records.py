@@ -4,12 +4,13 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AwareDatetime, ConfigDict, Field, StringConstraints, model_validator
 
-from detector.analysis import Analysis, Kind, Verdict
+from detector.analysis import Analysis, Basis, Kind, Leaning, Verdict
 from detector.errors import UnseamError
 from detector.record import Record
 
-Origin = Literal["app", "api", "scan", "comparison"]
-"""Where an analysis was asked for. One made only to compare models never puts its file in the queue."""
+Origin = Literal["app", "api", "scan", "comparison", "reanalysis"]
+"""Where an analysis was asked for. One made only to compare models never puts its file in the queue, and
+a reanalysis always becomes the case that its file is listed with."""
 
 Status = Literal["unqueued", "waiting", "second_opinion", "disputed", "settled"]
 Finding = Literal["genuine", "manipulated", "cant_tell"]
@@ -41,6 +42,9 @@ class Entry(Row):
     name: str
     kind: Kind
     verdict: Verdict
+    basis: Basis
+    leaning: Leaning | None
+    declares_ai: bool
     score: float | None
     status: Status
     is_flagged: bool
@@ -92,6 +96,7 @@ class Review(Row, Decision):
     model: str
     verdict: Verdict
     score: float | None
+    basis: Basis
 
 
 class Flag(Row):
@@ -112,3 +117,6 @@ class Submission(Row):
     error: str | None
     case_id: int | None
     verdict: Verdict | None
+    basis: Basis | None
+    leaning: Leaning | None
+    declares_ai: bool | None

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, insert, select, update
 
 from detector.cases.database import reading, writing
 from detector.cases.records import Case, CaseError, Decision, Entry, Flag, Review, Status
-from detector.cases.store import case_in
+from detector.cases.store import case_in, outcome_of
 from detector.cases.tables import files, flags, reviews
 
 MAX_OVERRUN_S = 0.5  # Players and decoders disagree a little on where a file ends.
@@ -27,7 +27,7 @@ def flag_case(case_id: int, by: str, note: str) -> None:
         analysis, changes = case.analysis, dict[str, object](is_flagged=True)
         connection.execute(insert(flags).values(sha256=analysis.sha256, created_at=time.time(), by=by, note=note))
         if case.status == "unqueued":
-            changes |= {"status": "waiting", "case_id": case.id, "verdict": analysis.verdict, "score": analysis.score}
+            changes |= {"status": "waiting", "case_id": case.id, **outcome_of(analysis)}
         elif case.status == "settled":
             changes |= {"status": "second_opinion", "settled_by": None}
         connection.execute(update(files).where(files.c.sha256 == analysis.sha256).values(changes))
@@ -39,7 +39,7 @@ def add_review(case_id: int, decision: Decision) -> Review:
         _check(decision, case)
         analysis = case.analysis
         assert analysis.model and analysis.sha256
-        row = decision.model_dump() | analysis.model_dump(include={"sha256", "verdict", "score"})
+        row = decision.model_dump() | analysis.model_dump(include={"sha256", "verdict", "basis", "score"})
         row |= {"final": decision.final and case.status == "disputed", "model": analysis.model.name}
         connection.execute(insert(reviews).values(case_id=case_id, created_at=time.time(), **row))
         past = _reviews(connection, analysis.sha256)

@@ -1,4 +1,4 @@
-"""Cases, keyed by file and model, and the media behind them."""
+"""Cases, keyed by file, model and scoring code, and the media behind them."""
 
 import os
 import re
@@ -6,17 +6,18 @@ import shutil
 import time
 import unicodedata
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
-from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, and_, delete, insert, select, update
 
-from detector.analysis import Analysis, Verdict
+from detector.analysis import Analysis
 from detector.cases.database import cases_folder, erase_deleted_rows, reading, writing
 from detector.cases.records import Case, NoSuchCaseError, Origin
 from detector.cases.tables import cases, files, submissions
 from detector.storage import replacing
+from detector.versions import scoring_version
 
-NEEDS_REVIEW = ("inconclusive", "likely_fake")
+NEEDS_REVIEW = ("inconclusive", "likely_fake", "not_assessed")
 MAX_NAME_LENGTH = 200
 JOINERS = "\u200c\u200d"  # Invisible, but part of Persian and Indic spelling, and of emoji.
 MAX_ID = 2**63 - 1
@@ -43,12 +44,34 @@ def plain_name(name: str) -> str:
 
 
 def find_case(sha256: str, model_sha256: str) -> Case | None:
+    """By today's scoring code. One that was judged with the trust lists goes before one without."""
     with reading() as connection:
-        return _case(connection, _is_case(sha256, model_sha256))
+        return _case(connection, _has(sha256=sha256, model_sha256=model_sha256, scoring_version=scoring_version()))
 
 
-def _is_case(sha256: str, model_sha256: str) -> ColumnElement[bool]:
-    return (cases.c.sha256 == sha256) & (cases.c.model_sha256 == model_sha256)
+def case_of(analysis: Analysis) -> Case | None:
+    with reading() as connection:
+        return _case(connection, _has(**_key(analysis)))
+
+
+def _key(analysis: Analysis) -> dict[str, Any]:
+    assert analysis.sha256 and analysis.model
+    return {
+        "sha256": analysis.sha256,
+        "model_sha256": analysis.model.sha256,
+        "scoring_version": analysis.scoring_version or "",
+        "trust_lists_missing": bool(analysis.provenance and analysis.provenance.trust_lists_missing),
+    }
+
+
+def _has(**values: Any) -> ColumnElement[bool]:
+    return and_(*(cases.c[name] == value for name, value in values.items()))
+
+
+def outcome_of(analysis: Analysis) -> dict[str, Any]:
+    """The columns that lists sort, filter and show."""
+    declares_ai = bool(analysis.provenance and analysis.provenance.declares_ai)
+    return analysis.model_dump(include={"verdict", "score", "basis", "leaning"}) | {"declares_ai": declares_ai}
 
 
 def get_case(case_id: int) -> Case:
@@ -64,7 +87,7 @@ def case_in(connection: Connection, case_id: int) -> Case:
 
 def _case(connection: Connection, condition: ColumnElement[bool]) -> Case | None:
     query = select(cases, files.c.name, files.c.status, files.c.is_flagged).join_from(cases, files).where(condition)
-    if (row := connection.execute(query).mappings().first()) is None:
+    if (row := connection.execute(query.order_by(cases.c.trust_lists_missing)).mappings().first()) is None:
         return None
     analysis = Analysis.model_validate_json(row["analysis"]).model_copy(update={"path": str(media_path(row["sha256"]))})
     return Case.model_validate({**row, "analysis": analysis})
@@ -75,45 +98,48 @@ def save_case(analysis: Analysis, name: str, origin: Origin, took_s: float) -> i
     assert analysis.sha256 and analysis.model
     with open(analysis.path, "rb") as file:
         keep_media(file, sha256 := analysis.sha256)
-    if unchanged_id := _case_needing_no_write(sha256, analysis.model.sha256, origin, analysis.verdict):
-        return unchanged_id
-    now, outcome = time.time(), {"verdict": analysis.verdict, "score": analysis.score}
+    key, outcome, now = _key(analysis), outcome_of(analysis), time.time()
+    with reading() as connection:  # Most repeats change nothing, and so wait for no writer.
+        case_id: int | None = connection.scalar(select(cases.c.id).filter_by(**key))
+        if case_id and not _relisting(connection, case_id, analysis, origin):
+            return case_id
     with writing() as connection:
-        status = connection.scalar(select(files.c.status).where(is_file := files.c.sha256 == sha256))
-        if status is None:
+        if not connection.scalar(select(files.c.sha256).where(is_file := files.c.sha256 == sha256)):
             facts = {"name": plain_name(name), "kind": analysis.kind, "added_at": now, "is_flagged": False}
             connection.execute(insert(files).values(sha256=sha256, status="unqueued", **facts, **outcome))
-        key = {"sha256": sha256, "model_sha256": analysis.model.sha256}
-        case_id = connection.scalar(select(cases.c.id).filter_by(**key))
-        if case_id is None:
+        if (case_id := connection.scalar(select(cases.c.id).filter_by(**key))) is None:
             stored = analysis.model_copy(update={"path": "", "evidence": None}).model_dump_json()
             about = {"model": analysis.model.name, "origin": origin, "kind": analysis.kind, "created_at": now}
             new = insert(cases).values(analysis=stored, took_s=took_s, **key, **about, **outcome)
-            case_id = connection.scalar(new.returning(cases.c.id))
-        # Once queued, a file keeps the case that put it there.
-        if status is None or (status == "unqueued" and origin != "comparison"):
-            status = "waiting" if analysis.verdict in NEEDS_REVIEW and origin != "comparison" else "unqueued"
-            connection.execute(update(files).where(is_file).values(case_id=case_id, status=status, **outcome))
-    assert case_id is not None
+            case_id = connection.execute(new.returning(cases.c.id)).scalar_one()
+        assert case_id is not None
+        if changes := _relisting(connection, case_id, analysis, origin):
+            connection.execute(update(files).where(is_file).values(changes))
     return case_id
 
 
-def _case_needing_no_write(sha256: str, model_sha256: str, origin: Origin, verdict: Verdict) -> int | None:
-    """Most repeats, which then wait for no writer."""
-    query = (
-        select(cases.c.id, files.c.case_id, files.c.status)
-        .join_from(cases, files)
-        .where(_is_case(sha256, model_sha256))
+def _relisting(connection: Connection, case_id: int, analysis: Analysis, origin: Origin) -> dict[str, Any]:
+    """What this case changes in its file's row. It never takes a file out of the queue, or reopens a settled one."""
+    assert analysis.model
+    query = select(files.c.status, files.c.case_id, files.c.verdict, cases.c.model)
+    query = query.outerjoin(cases, cases.c.id == files.c.case_id).where(files.c.sha256 == analysis.sha256)
+    listed, changes = connection.execute(query).one(), {"case_id": case_id, **outcome_of(analysis)}
+    if origin == "comparison":
+        return {} if listed.case_id else changes
+    if listed.status == "unqueued" and analysis.verdict in NEEDS_REVIEW:
+        return changes | {"status": "waiting"}
+    # Once queued, a file keeps the case that put it there, unless that one is outdated or says nothing.
+    takes_over = (
+        listed.status == "unqueued"
+        or origin == "reanalysis"
+        or (listed.model == analysis.model.name and listed.case_id < case_id)
+        or listed.verdict == "not_assessed" != analysis.verdict
     )
-    with reading() as connection:
-        if (row := connection.execute(query).first()) is None:
-            return None
-    is_listed_rightly = row.id == row.case_id and verdict not in NEEDS_REVIEW
-    return row.id if is_listed_rightly or row.status != "unqueued" or origin == "comparison" else None
+    return changes if takes_over and listed.case_id != case_id else {}
 
 
 def delete_file(sha256: str) -> None:
-    """With its media, its case for every model, and its reviews."""
+    """With its media, its cases for every model, and its reviews."""
     media_path(sha256).unlink(missing_ok=True)
     with writing() as connection:
         for table in (files, submissions):

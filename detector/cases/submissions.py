@@ -105,7 +105,8 @@ def queue_length() -> int:
 
 
 def _select() -> Select[Any]:
-    return select(submissions, cases.c.verdict).outerjoin(cases, cases.c.id == submissions.c.case_id)
+    outcome = cases.c["verdict", "basis", "leaning", "declares_ai"]
+    return select(submissions, *outcome).outerjoin(cases, cases.c.id == submissions.c.case_id)
 
 
 def _submissions(query: Select[Any]) -> list[Submission]:

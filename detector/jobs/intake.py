@@ -7,7 +7,7 @@ from typing import BinaryIO
 from detector.cases import submissions
 from detector.cases.analysing import analyze_case
 from detector.cases.records import Origin, Submission
-from detector.cases.store import find_case, media_path
+from detector.cases.store import case_of, media_path
 from detector.errors import UnseamError, sentence_for
 from detector.jobs.job import CancelledError, CrashError
 from detector.jobs.runner import JobRunner
@@ -64,7 +64,7 @@ class Intake:
                 return
         if analysis.error or analysis.model is None:
             submissions.finish(submission, status="unreadable", error=analysis.error)
-        elif case := find_case(submission.sha256, analysis.model.sha256):
+        elif case := case_of(analysis):
             submissions.finish(submission, status="done", case_id=case.id)
         else:
             submissions.finish(submission, status="failed", error=" ".join(analysis.notes[-1:]))

@@ -7,12 +7,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from detector.analysis import Analysis, ModelStamp, unreadable
+from detector.cases.outdated import trust_lists_have_arrived
 from detector.jobs.cluster import cluster_address, map_on_cluster
 from detector.jobs.job import CrashError
 from detector.jobs.runner import JobRunner
 from detector.jobs.tasks import analyze_and_save, analyze_file
 from detector.progress import Progress, silent
 from detector.storage import sha256_of
+from detector.versions import scoring_version
 
 
 @dataclass(frozen=True)
@@ -33,13 +35,15 @@ class Scan:
     def would_repeat(self, record: Analysis) -> bool:
         if record.error or record.model != self.stamp or (record.evidence is not None) != self.evidence:
             return False
+        if record.scoring_version != scoring_version() or trust_lists_have_arrived(record):
+            return False
         if sha256_of(Path(record.path)) != record.sha256:
             return False
         if not self.save:
             return True
-        from detector.cases.store import find_case
+        from detector.cases.store import case_of
 
-        return find_case(record.sha256, self.stamp.sha256) is not None
+        return case_of(record) is not None
 
     def _on_a_node(self, path: str) -> Analysis:
         """A second try, since a shared node kills processes for want of memory."""

@@ -12,10 +12,11 @@ from dashboard.app.evidence.streaming import PROGRESS_EVERY_S
 from dashboard.exports.annotated import write_annotated_video
 from dashboard.exports.keyframes import write_keyframes
 from dashboard.exports.report import Report, record_json
+from dashboard.panels.inspection import MODEL_GONE
 from dashboard.rendering.templating import render
 from dashboard.server.workers import explaining_worker, measuring_worker
 from detector.analysis import Analysis
-from detector.errors import UnseamError, sentence_for
+from detector.errors import ModelError, UnseamError, sentence_for
 from detector.jobs.job import Job, State
 
 Writer = Callable[[Session, Analysis, Path], Iterator[State]]
@@ -58,6 +59,8 @@ def _keyframes(session: Session, analysis: Analysis, target: Path) -> Iterator[S
 
 
 def _annotated(session: Session, analysis: Analysis, target: Path) -> Iterator[State]:
+    if not session.checkpoint():
+        raise ModelError(f"It shows heatmaps, and {MODEL_GONE}: analyse the file again.")
     return _follow(
         session.start(write_annotated_video, explaining_worker, analysis=analysis, model=session.model, target=target)
     )

@@ -12,7 +12,7 @@ from dashboard.app.evidence.layout import Layout
 from dashboard.app.evidence.session import Session
 from dashboard.app.evidence.streaming import Feed, stream
 from dashboard.app.widgets import Updates, on
-from dashboard.panels import GROUPS, comparison, faithfulness, stability
+from dashboard.panels import GROUPS, comparison, faithfulness, file_facts, provenance, stability
 from dashboard.panels.panel import View
 from dashboard.server.workers import prepare_heatmaps
 from detector.analysis import Analysis
@@ -21,7 +21,8 @@ from detector.explain.methods import Method
 CLICK_LINK = """() => setTimeout(() => {
   [...document.querySelectorAll('a[download$="%s"]')].find((link) => link.offsetParent)?.click();
 }, 300)"""
-SHOWING_SCORES = (faithfulness.PANEL, stability.PANEL)
+# They show the scores, or the declarations, which decide a verdict too.
+TELLING = (faithfulness.PANEL, stability.PANEL, provenance.PANEL, file_facts.PANEL)
 
 
 class Evidence:
@@ -49,27 +50,33 @@ class Evidence:
     def first_evidence(self, session: Session, method: Method) -> Iterator[Updates]:
         """The preview, the most suspicious moment and the open group of panels, once there is a verdict."""
         if (analysis := session.analysis) and not analysis.error and not session.closed:
+            if missing := self._missing_heatmap(session):
+                yield missing
             time_s, track = analysis.most_suspicious_moment()
             first = [feeds.preview_feed(self.page, session, analysis)]
-            if analysis.kind != "audio" and not session.blind:
+            if session.shows_heatmaps():
                 first.append(feeds.moment_feed(self.page, session, time_s, track, method))
             yield from self._show_group(session, analysis, track, first)
         yield self._cancel_button(session)
 
     def show_moment(self, time_s: float, subject: int | None, method: Method, request: gr.Request) -> Iterator[Updates]:
-        session, analysis = self.current(request)
-        yield {self.page.cancel: gr.skip()}
-        if analysis.kind != "audio" and not session.blind:
+        session, _ = self.current(request)
+        yield self._missing_heatmap(session) | {self.page.cancel: gr.skip()}
+        if session.shows_heatmaps():
             yield from stream(
                 session, [feeds.moment_feed(self.page, session, time_s or 0, feeds.track_of(subject), method)]
             )
+
+    def _missing_heatmap(self, session: Session) -> Updates:
+        return {} if session.blind or session.checkpoint() else feeds.no_heatmap(self.page)
 
     def open_group(self, group: str, subject: int | None, request: gr.Request) -> Iterator[Updates]:
         self.current(request)[0].open_group = group
         yield from self.show_open_group(subject, request)
 
     def check_stability(self, subject: int | None, request: gr.Request) -> Iterator[Updates]:
-        self.current(request)[0].measure(stability.PANEL)
+        if not (session := self.current(request)[0]).obstacle(stability.PANEL):
+            session.measure(stability.PANEL)
         yield from self.show_open_group(subject, request)
 
     def compare(self, original: str, request: gr.Request) -> Iterator[Updates]:
@@ -89,8 +96,8 @@ class Evidence:
     ) -> Iterator[Updates]:
         at_once: Updates = {}
         for panel in GROUPS[session.open_group]:
-            hidden = "this review is blind" if session.blind and panel in SHOWING_SCORES else None
-            if (reason := hidden or panel.obstacle(analysis)) or (panel.on_request and not session.has_measured(panel)):
+            hidden = "this review is blind" if session.blind and panel in TELLING else None
+            if (reason := hidden or session.obstacle(panel)) or (panel.on_request and not session.has_measured(panel)):
                 at_once |= feeds.panel_updates(self.page, panel, View(reason=reason))
             else:
                 alongside.append(feeds.panel_feed(self.page, session, session.measure(panel), analysis, panel, track))

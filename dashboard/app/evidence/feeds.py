@@ -9,6 +9,7 @@ from dashboard.app.evidence.session import Session, address_of
 from dashboard.app.evidence.streaming import Feed
 from dashboard.app.widgets import Updates
 from dashboard.panels import KEY_EVIDENCE
+from dashboard.panels.inspection import MODEL_GONE
 from dashboard.panels.panel import Panel, View
 from dashboard.rendering import wording
 from dashboard.rendering.templating import render, verdict_card
@@ -20,7 +21,6 @@ from detector.explain.methods import METHOD_NAMES, Method
 from detector.explain.moment import Moment
 from detector.jobs.job import CancelledError, Job, State
 from detector.jobs.tasks import LOADING
-from detector.models.registry import checkpoint_behind
 
 WHOLE_PICTURE = -1  # Stands for None in the dropdown, where None means that nothing is chosen.
 
@@ -50,12 +50,16 @@ def verdict_feed(page: Layout, session: Session, job: Job[Analysis]) -> Feed[Ana
 def verdict_updates(page: Layout, session: Session, analysis: Analysis) -> Updates:
     if session.blind:
         return {page.card: render("blind", name=session.name, analysis=analysis)} | _detail(page, analysis, blind=True)
-    checkpoint = checkpoint_behind(analysis)
+    checkpoint = session.checkpoint()
     card = {page.card: verdict_card(analysis, checkpoint.card if checkpoint else None, session.name)}
-    return card if analysis.error else card | _detail(page, analysis, blind=False)
+    return card if analysis.error else card | _detail(page, analysis, blind=False, has_model=bool(checkpoint))
 
 
-def _detail(page: Layout, analysis: Analysis, blind: bool) -> Updates:
+def no_heatmap(page: Layout) -> Updates:
+    return {page.moment: render("notice", message=f"No heatmap, because {MODEL_GONE}.")}
+
+
+def _detail(page: Layout, analysis: Analysis, blind: bool, has_model: bool = False) -> Updates:
     time_s, track = analysis.most_suspicious_moment()
     subjects = [(wording.person(person.id), person.id) for person in analysis.tracks if person.score is not None]
     if analysis.signals["image"].score is not None or not subjects:
@@ -69,9 +73,10 @@ def _detail(page: Layout, analysis: Analysis, blind: bool) -> Updates:
         page.timeline: gr.update(value=timeline_figure(analysis) if is_timed else None, visible=is_timed),
         page.time: gr.update(maximum=round(max(analysis.duration_s or 1, time_s) + 0.005, 2), value=round(time_s, 2)),
         page.subject: gr.update(choices=subjects, value=WHOLE_PICTURE if track is None else track),
+        page.method: gr.update(visible=has_model),
         page.groups: gr.update(selected=KEY_EVIDENCE),
         page.download_row: gr.update(visible=not blind),
-        page.rescore: gr.update(visible=analysis.score is not None and not blind),
+        page.rescore: gr.update(visible=analysis.score is not None and has_model),
     } | {
         button: gr.update(visible=analysis.kind == "video" or not d.video_only) for button, d in page.downloads.items()
     }

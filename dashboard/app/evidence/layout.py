@@ -75,6 +75,7 @@ class Layout:
     @property
     def outputs(self) -> list[gr.blocks.Block]:
         columns = [self.detail, self.moment_row, self.time_column, self.moment_column, self.groups]
-        singles = [self.player, self.cancel, self.card, self.timeline, self.time, self.moment, self.subject]
+        singles = [self.player, self.cancel, self.card, self.timeline, self.time, self.moment]
         requests = [self.download_row, *self.links.values(), *self.downloads, self.rescore, self.original]
-        return [*columns, *singles, *requests, *self.panel_texts.values(), *self.panel_plots.values()]
+        choices = [self.subject, self.method]
+        return [*columns, *singles, *choices, *requests, *self.panel_texts.values(), *self.panel_plots.values()]

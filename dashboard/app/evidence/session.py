@@ -2,21 +2,19 @@
 
 import shutil
 import uuid
-import weakref
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 from dashboard.panels import KEY_EVIDENCE
 from dashboard.panels.inspection import Inspection
+from dashboard.server.erasing import close_when_erased
 from dashboard.server.uploads import upload_folder
 from dashboard.server.workers import explaining_worker, measuring_worker
 from detector.explain.methods import Method
 from detector.explain.moment import Moment, explain_moment
 from detector.jobs.job import Job
 from detector.media.preview import thumbnail, write_preview
-
-open_sessions: "weakref.WeakSet[Session]" = weakref.WeakSet()
 
 
 class Session(Inspection):
@@ -31,7 +29,7 @@ class Session(Inspection):
         self.moment: Job[Moment] | None = None
         self._moment_request: dict[str, Any] = {}
         self._preview: Job[Any] | None = None
-        open_sessions.add(self)
+        close_when_erased(self)
 
     @property
     def request(self) -> dict[str, Any]:
@@ -46,6 +44,9 @@ class Session(Inspection):
             write_preview, measuring_worker, path=self.path, target=self.preview_file
         )
         return self._preview
+
+    def shows_heatmaps(self) -> bool:
+        return bool(self.analysis and self.analysis.kind != "audio" and not self.blind and self.checkpoint())
 
     def explain(self, time_s: float, track: int | None, method: Method) -> Job[Moment]:
         """Replaces the moment chosen before."""

@@ -20,7 +20,7 @@ class Desk:
     listed: list[int] = field(default_factory=list)
     current: int | None = None
     opened: Session | None = None  # On screen, but without its evidence yet.
-    verdicts_seen: set[int | None] = field(default_factory=set)
+    verdicts_seen: set[str | None] = field(default_factory=set)  # Files' hashes, since a file can get a new case.
     _listed_before: list[int] = field(default_factory=list)
     _prepared: dict[int, Session] = field(default_factory=dict)
 
@@ -38,6 +38,11 @@ class Desk:
         place = order.index(self.current) if self.current in order else len(order)
         onward = order[place::-1] if step < 0 else order[place:]
         return next((case for case in onward[abs(step) :] if case in self.listed), next(iter(self.listed), None))
+
+    def follow(self, old: int | None, new: int) -> None:
+        """Keep the place of a file that is now listed with another case."""
+        self.listed = [new if case == old else case for case in self.listed]
+        self.current = new if self.current == old else self.current
 
     def is_at_the_end(self, step: int) -> bool:
         return bool(self.listed) and self.current == self.listed[-1 if step > 0 else 0]
@@ -57,9 +62,9 @@ class Desk:
         if ((analysis := case.analysis).duration_s or 0) <= MAX_PREPARED_S:
             session = self._prepared[case.id] = self.session_for(case, blind)
             session.preview()
-            if analysis.kind != "audio" and not blind:
+            if session.shows_heatmaps():
                 session.explain(*analysis.most_suspicious_moment(), method)
-            for panel in (panel for panel in GROUPS[KEY_EVIDENCE] if not panel.obstacle(analysis)):
+            for panel in (panel for panel in GROUPS[KEY_EVIDENCE] if not session.obstacle(panel)):
                 session.measure(panel)
 
     def drop_prepared(self) -> None:
