@@ -24,9 +24,9 @@ from detector.explain.regions import hottest_spot
 from detector.faces.mesh import enclosing_square
 from detector.media.sound import read_sound
 from detector.media.speech import speech_windows
+from detector.models.calibration import log_ratios, probability
 from detector.models.model import load_model
 from detector.models.torch_runner import TorchRunner
-from detector.verdict.fusion import log_ratios, probability
 from trainer.augment.self_blend import self_blend
 from trainer.data.faces import load_face_clips
 from trainer.data.readers import read_dataset

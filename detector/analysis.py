@@ -1,6 +1,6 @@
 """The result for one file. Every interface only renders this."""
 
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from detector.provenance import Provenance
 from detector.record import Record
@@ -68,6 +68,31 @@ class Track(Signal):
         return next((w.score for w in reversed(self.windows) if w.start_s - 1e-3 <= time_s <= w.end_s), None)
 
 
+class Box(NamedTuple):
+    """A part of the upright frame, in pixels."""
+
+    left: int
+    top: int
+    width: int
+    height: int
+
+
+class View(Place):
+    """A square of a picture that the `image` signal read."""
+
+    score: float
+
+
+class JudgedPicture(Signal):
+    """The whole frame, or one of the pictures inside a screenshot, a border or a collage."""
+
+    left: int
+    top: int
+    width: int
+    height: int
+    views: list[View] = []
+
+
 class Segment(Window):
     signal: SignalName
     track: int | None
@@ -86,9 +111,9 @@ class ModelStamp(Record):
     sha256: str
 
 
-class Analysis(Record):
-    path: str
-    sha256: str | None = None
+class Judgement(Record):
+    """All that follows from a model's readings and the file's declarations."""
+
     kind: Kind | None = None
     duration_s: float | None = None
     verdict: Verdict = "not_assessed"
@@ -97,11 +122,18 @@ class Analysis(Record):
     score: float | None = None
     signals: dict[SignalName, Signal] = {}
     tracks: list[Track] = []
+    pictures: list[JudgedPicture] = []
     voice_windows: list[Window] = []
+    voice_channel: int | None = None  # Whose windows those are, if the channels were judged apart.
     segments: list[Segment] = []
     notes: list[str] = []
-    provenance: Provenance | None = None
     thresholds: Thresholds | None = None
+
+
+class Analysis(Judgement):
+    path: str
+    sha256: str | None = None
+    provenance: Provenance | None = None
     model: ModelStamp | None = None
     scoring_version: str | None = None  # Of the code that judged it.
     evidence: dict[str, Any] | None = None
@@ -110,18 +142,26 @@ class Analysis(Record):
     def most_suspicious_speech(self) -> Window | None:
         return max(self.voice_windows, key=lambda window: window.score, default=None)
 
+    def most_suspicious_view(self, near_s: float | None = None) -> View | None:
+        """Of all, or of those that were read nearest to a time."""
+        views = (view for picture in self.pictures for view in picture.views)
+        return min(views, key=lambda v: (0 if near_s is None else abs(v.time_s - near_s), -v.score), default=None)
+
     def most_suspicious_moment(self) -> tuple[float, int | None]:
         """The time and the person to show first. The person is None when the whole picture scores higher."""
         person = max((track for track in self.tracks if track.windows), key=lambda t: t.score or 0, default=None)
         if person and (person.score or 0) >= (self.signals["image"].score or 0):
             return person.most_suspicious_s(), person.id
+        if view := self.most_suspicious_view():
+            return view.time_s, None
         window = self.most_suspicious_speech()
         return window.middle_s if window else (self.duration_s or 0) / 2, None
 
     def to_record(self) -> dict[str, Any]:
         """The public JSON record: without the per-window detail, which grows with the file's length."""
         detail: dict[str, Any] = {"voice_windows": True, "tracks": {"__all__": {"windows", "places"}}}
-        return self.model_dump(mode="json", exclude=detail | ({"evidence": True} if self.evidence is None else {}))
+        detail |= {"pictures": {"__all__": {"views"}}} | ({"evidence": True} if self.evidence is None else {})
+        return {"path": self.path, "sha256": self.sha256} | self.model_dump(mode="json", exclude=detail)
 
 
 def unreadable(path: str, error: str, model: ModelStamp, sha256: str | None = None) -> Analysis:

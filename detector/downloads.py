@@ -13,6 +13,16 @@ from detector.errors import ModelError
 from detector.progress import slow_step
 from detector.storage import cache, replacing, sha256_of
 
+# Models are trained on these very weights, so a backbone never follows its repository.
+REVISIONS = {
+    "facebook/wav2vec2-base-960h": "22aad52d435eb6dbaf354bdad9b0da84ce7d6156",
+    "openai/whisper-base": "e37978b90ca9030d5170a5c07aadb050351a65bb",
+    "timm/efficientnet_b0.ra_in1k": "1b5383e5f79cc0f7fc067e372f8f26a5fa73f26a",
+    "timm/resnet50.a1_in1k": "767268603ca0cb0bfe326fa87277f19c419566ef",
+    "timm/resnext50_32x4d.a1h_in1k": "cc736cb0940158d05966023116d90fca4c38dae3",
+    "timm/vit_base_patch16_clip_224.openai": "977e3dd0ec55ab8da155f2fbeb6b5f54948b6e3d",
+    "timm/vit_small_patch14_dinov2.lvd142m": "4610ca143709d58a633b6397a74412c2c3842454",
+}
 # The last release that holds the face models. It can't be installed beside our other dependencies.
 MEDIAPIPE = "mediapipe==0.10.21"
 FACE_MODEL_SHA256 = {
@@ -26,13 +36,14 @@ def hub_file(repository: str, name: str) -> Path:
     """A file from Hugging Face. The hub's client draws the progress bar."""
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
-    cached = try_to_load_from_cache(repository, name)
+    revision = REVISIONS.get(repository)
+    cached = try_to_load_from_cache(repository, name, revision=revision)
     is_damaged = isinstance(cached, str) and not _is_intact(Path(cached))
     if isinstance(cached, str) and not is_damaged:
         return Path(cached)
     try:
         with slow_step(f"Downloading {repository}"):
-            return Path(hf_hub_download(repository, name, force_download=is_damaged))
+            return Path(hf_hub_download(repository, name, revision=revision, force_download=is_damaged))
     except Exception as error:  # The client raises its HTTP library's errors as well as its own.
         raise ModelError(
             f"The model {repository}{' is damaged on disk, and' * is_damaged} could not be downloaded from "
@@ -43,7 +54,7 @@ def hub_file(repository: str, name: str) -> Path:
 
 def _is_intact(file: Path) -> bool:
     """The cache links to a large file by its SHA-256, and to a small one by its Git hash. A plain copy has neither."""
-    expected = file.resolve().name
+    expected = file.readlink().name if file.is_symlink() else ""  # That link may lead on, under another name.
     if re.fullmatch("[0-9a-f]{64}", expected):
         return sha256_of(file) == expected
     if re.fullmatch("[0-9a-f]{40}", expected):

@@ -8,10 +8,10 @@ from detector.analysis import Analysis, unreadable
 from detector.errors import MediaError, ModelError
 from detector.measures.provenance import read_provenance
 from detector.media.probe import probe
-from detector.models.model import load_model
 from detector.progress import Progress, silent
-from detector.scorers.ensemble import judge
+from detector.scorers.registry import load_scorer
 from detector.storage import cache, sha256_of
+from detector.verdict.decision import decide
 from detector.versions import scoring_version
 
 
@@ -29,24 +29,25 @@ def analyze(
 
 def verdict_on(path: str | os.PathLike[str], sha256: str | None, model: str | None, progress: Progress) -> Analysis:
     """`sha256` spares reading the file once more, if the caller knows it."""
-    loaded, file = load_model(model), Path(path)
+    scorer, file = load_scorer(model), Path(path)
     try:
         progress("Reading the file", None)
         media = probe(file)
         sha256 = sha256 or sha256_of(file)
-        fused = judge(media, loaded, progress)
+        readings = scorer.read_file(media, progress)
     except MediaError as error:
-        return unreadable(os.fspath(path), str(error), loaded.checkpoint.stamp, sha256)
-    if any(math.isnan(signal.score or 0) for signal in fused["signals"].values()):  # It would pass as a low score.
-        name = loaded.checkpoint.name
+        return unreadable(os.fspath(path), str(error), scorer.checkpoint.stamp, sha256)
+    judgement = decide(readings, scorer.card.calibration, provenance := read_provenance(file))
+    if any(math.isnan(signal.score or 0) for signal in judgement.signals.values()):  # It would pass as a low score.
+        name = scorer.checkpoint.name
         raise ModelError(f"The model {name!r} gave no number: it is damaged, or its compiled copy in {cache()} is.")
     return Analysis(
         path=os.fspath(path),
         sha256=sha256,
-        model=loaded.checkpoint.stamp,
+        model=scorer.checkpoint.stamp,
         scoring_version=scoring_version(),
-        provenance=read_provenance(file),
-        **fused,
+        provenance=provenance,
+        **dict(judgement),
     )
 
 

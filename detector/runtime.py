@@ -21,6 +21,7 @@ CORES = min(int(os.environ.get("OMP_NUM_THREADS") or _ALLOWED), 8)  # One decode
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+Other = TypeVar("Other")
 
 
 @functools.cache
@@ -43,8 +44,8 @@ def in_background(function: Callable[[Item], Result], items: Iterable[Item], thr
 
 
 def side_by_side(
-    first: Callable[[Progress], Result], second: Callable[[Progress], Result], progress: Progress
-) -> tuple[Result, Result]:
+    first: Callable[[Progress], Result], second: Callable[[Progress], Other], progress: Progress
+) -> tuple[Result, Other]:
     """The second reports its progress once the first is done, and stops at its next report if the first fails."""
     done, failed = threading.Event(), threading.Event()
 

@@ -22,4 +22,4 @@ def code_version(*paths: str) -> str:
 
 def scoring_version() -> str:
     """Of all the code from a file to its verdict."""
-    return code_version(*READING, "detector/measures/provenance", "detector/verdict")
+    return code_version(*READING, "detector/measures/provenance", "detector/verdict", "detector/pipeline.py")

@@ -10,7 +10,7 @@ from made_media import EXAMPLES, astronaut, hopper, speech
 from safetensors.torch import load_file, save_file
 
 import detector
-from dashboard.rendering.templating import unseen_results
+from dashboard.rendering.templating import headline_results
 from detector.errors import ModelError
 from detector.explain.attention import explain_voice
 from detector.explain.attribution import attribute
@@ -71,7 +71,7 @@ def test_the_reference_models_are_small_together():
 
 def test_its_card_is_what_its_stored_scores_give(model):
     test = stored_scores(model.checkpoint.folder).query("role == 'test'")
-    stated = {result.title: result.auc.value for result in unseen_results(model.card)}
+    stated = {result.title: result.auc.value for result in headline_results(model.card)}
     assert {title: auc(*labels_and_scores(rows)) for title, rows in by_kind(test).items()} == pytest.approx(
         stated, abs=0.005
     )
@@ -101,7 +101,7 @@ def test_an_ensemble_is_calibrated_and_scores_between_its_members(own_home):
     mean = np.mean([log_ratio_of(member.score) for member in members])
     assert pair.score == probability(log_ratios(mean, find_checkpoint("pair").card.calibration.line("voice")))
     assert pair.voice_windows == members[0].voice_windows and explain_voice(pair, "pair").trace.y
-    recordings = next(r for r in unseen_results(find_checkpoint("pair").card) if r.kind == "audio")
+    recordings = next(r for r in headline_results(find_checkpoint("pair").card) if r.kind == "audio")
     assert recordings.false_alarms.value <= 0.05
     photo = detector.analyze(EXAMPLES / "photo.jpg", model="pair")
     assert explain_moment(photo, "pair", *photo.most_suspicious_moment()).heated_crop

@@ -48,7 +48,10 @@ async def _relay(socket: WebSocket, worker: subprocess.Popen[str]) -> None:
         if not (line := await answering):
             break
         answer = json.loads(line)
-        await socket.send_json(answer | ({"words": wording.VERDICTS[answer["verdict"]]} if "verdict" in answer else {}))
+        await socket.send_json(
+            answer
+            | ({"words": wording.model_headline(answer["verdict"], answer["leaning"])} if "verdict" in answer else {})
+        )
         packet, arriving = await arriving, asyncio.ensure_future(socket.receive_bytes())
         if int.from_bytes(packet[:LENGTH_BYTES], "little") != len(packet) - HEADER_BYTES:
             break

@@ -85,6 +85,12 @@ def _parser() -> argparse.ArgumentParser:
     ensemble.add_argument("--name", required=True)
     ensemble.add_argument("--data", type=Path, metavar="PATH", help="calibrate on this, not on their stored scores")
 
+    calibrate = commands.add_parser("calibrate", help="save a copy of a model at another operating point")
+    calibrate.add_argument("model", metavar="MODEL")
+    calibrate.add_argument("--name", required=True)
+    calibrate.add_argument("--data", type=Path, metavar="PATH", help="calibrate on this, not on its stored scores")
+    calibrate.add_argument("--false-alarms", type=float, metavar="SHARE", help="such as 0.1; default: the model's own")
+
     commands.add_parser("audit", parents=[data, json], help="check a dataset for leaks and shortcuts")
 
     host = argparse.ArgumentParser(add_help=False)

@@ -3,8 +3,8 @@
 import json
 from argparse import Namespace
 
-from detector.models.model import load_model
 from detector.models.registry import find_checkpoint
+from detector.scorers.registry import scorer_of
 from trainer.data.readers import read_dataset
 from trainer.evaluation.results import evaluate
 from trainer.publishing.model_card import comparison_table, results_tables
@@ -14,9 +14,7 @@ def run(arguments: Namespace) -> int:
     checkpoints, samples = [find_checkpoint(model) for model in arguments.model or [None]], read_dataset(arguments.data)
     results = {}
     for checkpoint in checkpoints:
-        own = results[checkpoint.name] = evaluate(
-            samples, load_model(str(checkpoint.folder)), thorough=arguments.thorough
-        )
+        own = results[checkpoint.name] = evaluate(samples, scorer_of(checkpoint), thorough=arguments.thorough)
         if arguments.json:
             print(json.dumps({"model": checkpoint.stamp.model_dump(), "results": [r.model_dump() for r in own]}))
     if not arguments.json:

@@ -81,7 +81,7 @@ def files_in(paths: Iterable[str]) -> Iterator[str]:
 def describe(analysis: Analysis) -> str:
     score = "" if analysis.score is None else f" (score {wording.score_text(analysis.score)})"
     lines = [
-        f"{analysis.path}: {wording.VERDICTS[analysis.verdict]}{score}",
+        f"{analysis.path}: {wording.headline(analysis)}{score}",
         wording.explanation(analysis),
         *analysis.notes,
     ]

@@ -16,10 +16,10 @@ from detector.faces.square import Square
 from detector.media.container import open_container, picture_stream
 from detector.media.sound import examined_track
 from detector.media.video import TIME_TOLERANCE_S, read_frames
-from detector.models.model import load_model
 from detector.progress import Progress, silent
+from detector.scorers.registry import load_scorer
 from detector.storage import replacing
-from detector.verdict.fusion import verdict_for
+from detector.verdict.decision import zone_of
 
 MAX_SIDE_PX = 1280
 MIN_WIDTH_PX = 480  # Room for the caption.
@@ -61,7 +61,7 @@ class _Painter:
     """Draws the frames, which must be asked for in time order."""
 
     def __init__(self, analysis: Analysis, model: str, progress: Progress) -> None:
-        self._analysis, self._model, self._progress = analysis, load_model(model).lead("face"), progress
+        self._analysis, self._model, self._progress = analysis, load_scorer(model).lead("face"), progress
         self._duration_s = analysis.duration_s or 1.0
         self._frames = read_frames(Path(analysis.path))
         self._shown = next(self._frames)
@@ -100,7 +100,7 @@ class _Painter:
         return self._heats[track][1]
 
     def _colour(self, score: float | None) -> tuple[int, int, int]:
-        return COLOURS[verdict_for(score, self._analysis.thresholds)]
+        return COLOURS[zone_of(score, self._analysis.thresholds)]
 
     @functools.cached_property
     def _bar(self) -> Pixels:
@@ -112,6 +112,6 @@ class _Painter:
             left, right = (round(width * time_s / self._duration_s) for time_s in (window.start_s, window.end_s))
             bar[BAR_PX - 2 - round(26 * window.score) :, left:right] = self._colour(window.score)
         score = "" if analysis.score is None else f" ({wording.score_text(analysis.score)})"
-        caption = f"Unseam: {wording.VERDICTS[analysis.verdict]}{score}. Not proof."
+        caption = f"Unseam: {wording.short_verdict_of(analysis)}{score}. Not proof."
         cv2.putText(bar, caption, (8, 18), cv2.FONT_HERSHEY_SIMPLEX, 0.48, COLOURS[analysis.verdict], 1, cv2.LINE_AA)
         return bar

@@ -20,8 +20,8 @@ from trainer.evaluation.results import KIND_TITLES, by_kind
 from trainer.evaluation.scores import stored_scores
 
 PERIODS_DAYS = {"7 days": 7, "30 days": 30, "A year": 365, "All": 100 * 365}
-ROLES = {"test": "Test", "validation": "Validation", "holdout": "Held-out groups"}
-ROLE_HELP = "Neither training nor tuning saw the test files. Validation files set the thresholds, and flatter a model."
+ROLES = {"test": "Unseen sources", "holdout": "Held out from familiar sources", "validation": "Validation"}
+ROLE_HELP = "Files from familiar sources flatter a model. So do validation files, which set its thresholds."
 
 
 @st.cache_resource(max_entries=64, show_spinner=False)

@@ -7,7 +7,7 @@ from typing import Any
 import jinja2
 
 from dashboard.rendering import wording
-from detector.analysis import Analysis
+from detector.analysis import Analysis, Kind
 from detector.models.card import FORWARDED, Card, Result
 
 STATIC = Path(__file__).with_name("static")
@@ -33,21 +33,29 @@ def render(template: str, **values: Any) -> str:
 
 
 def verdict_card(analysis: Analysis, card: Card | None, name: str) -> str:
+    result = error_rates(analysis, card) if card else None
     return render(
         "verdict",
         analysis=analysis,
         name=name,
-        result=card and error_rates(analysis, card),
-        forwarded=card and error_rates(analysis, card, f"test{FORWARDED}"),
+        result=result,
+        forwarded=card and result and _by_kind(card, result.role + FORWARDED).get(result.kind),
         blind_spots=card and analysis.kind and card.blind_spots.get(analysis.kind),
         listed=LISTED,
     )
 
 
-def unseen_results(card: Card, role: str = "test") -> list[Result]:
-    """The model's record on each kind of file, from sources that neither training nor tuning saw."""
-    return [r for r in card.results if r.role == role and not (r.signal or r.source or r.slice)]
+def headline_results(card: Card) -> list[Result]:
+    """The model's record on each kind of file: on unseen sources if it has any, and `role` says which."""
+    best: dict[Kind, Result] = {}
+    for role in wording.MEASURED_ON:
+        best |= {kind: result for kind, result in _by_kind(card, role).items() if kind not in best}
+    return list(best.values())
 
 
-def error_rates(analysis: Analysis, card: Card, role: str = "test") -> Result | None:
-    return next((result for result in unseen_results(card, role) if result.kind == analysis.kind), None)
+def error_rates(analysis: Analysis, card: Card) -> Result | None:
+    return next((result for result in headline_results(card) if result.kind == analysis.kind), None)
+
+
+def _by_kind(card: Card, role: str) -> dict[Kind, Result]:
+    return {r.kind: r for r in card.results if r.role == role and not (r.signal or r.source or r.slice)}

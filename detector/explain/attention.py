@@ -9,9 +9,9 @@ from detector.measures.spectrogram import spectrogram_picture
 from detector.measures.trace import Trace, trace_of
 from detector.media.embedding import data_uri
 from detector.media.sound import SAMPLE_RATE, read_sound, sound_between
-from detector.models.model import load_model
 from detector.progress import Progress, silent
 from detector.record import Record
+from detector.scorers.registry import load_scorer
 
 
 class Attention(Record):
@@ -23,7 +23,8 @@ class Attention(Record):
 
 
 def explain_voice(analysis: Analysis, model: str, progress: Progress = silent) -> Attention:
-    loaded, sound, stretches = load_model(model).lead("voice"), read_sound(Path(analysis.path)), []
+    loaded, stretches = load_scorer(model).lead("voice"), []
+    sound = read_sound(Path(analysis.path), channel=analysis.voice_channel)
     heard = loaded.stream_speech([sound_between(sound, w.start_s, w.end_s) for w in analysis.voice_windows])
     for done, (window, (_, weights, _)) in enumerate(zip(analysis.voice_windows, heard, strict=True)):
         progress("Reading the voice model's attention", done / len(analysis.voice_windows))

@@ -14,10 +14,11 @@ from detector.explain.regions import hottest_spot
 from detector.media.embedding import data_uri
 from detector.media.sound import SAMPLE_RATE, read_sound, sound_between
 from detector.media.still import picture_at
-from detector.models.model import Model, load_model
+from detector.models.calibration import log_ratios, probability
+from detector.models.model import Model
 from detector.progress import Progress, silent
 from detector.record import Record
-from detector.verdict.fusion import log_ratios, probability, scale_of
+from detector.scorers.registry import load_scorer
 
 HIDDEN_SIDE_SHARE = 0.36  # An eighth of the crop's area.
 HIDDEN_TIME_SHARE = 0.2
@@ -39,7 +40,7 @@ class Trial(Record):
 def check_faithfulness(analysis: Analysis, model: str, progress: Progress = silent) -> list[Trial]:
     """One trial for the most suspicious picture, and one for the most suspicious speech."""
     progress("Hiding what the model looked at", None)
-    loaded, trials = load_model(model), []
+    loaded, trials = load_scorer(model), []
     if analysis.kind != "audio":
         time_s, track = analysis.most_suspicious_moment()
         if target := find_target(analysis, loaded, picture_at(analysis, time_s), time_s, track):
@@ -60,7 +61,8 @@ def _picture_trial(analysis: Analysis, target: Target, time_s: float) -> Trial:
 
 
 def _speech_trial(analysis: Analysis, model: Model, window: Window) -> Trial | None:
-    samples = sound_between(read_sound(Path(analysis.path)), window.start_s, window.end_s)
+    sound = read_sound(Path(analysis.path), channel=analysis.voice_channel)
+    samples = sound_between(sound, window.start_s, window.end_s)
     if (cut := cut_speech_logits(model, samples)) is None:
         return None
     logits, start = cut
@@ -78,7 +80,7 @@ def _trial(
     logits: list[float],
     pictures: dict[str, str],
 ) -> Trial:
-    line = model.card.calibration.line(scale_of(signal, analysis.kind or "image"))
+    line = model.card.calibration.line(signal, analysis.kind or "image")
     score, hottest, *others = map(probability, log_ratios(logits, line))
     return Trial(
         signal=signal,

@@ -1,6 +1,5 @@
 """Would a slightly different copy get the same answer? Score the file again re-encoded, resized and shifted."""
 
-import copy
 import functools
 import itertools
 import tempfile
@@ -21,10 +20,11 @@ from detector.media.sound import SAMPLE_RATE, read_sound, sound_between
 from detector.media.video import frames_from
 from detector.media.writing import write_mp4
 from detector.models.inputs import Inputs
-from detector.models.model import Model, load_model
 from detector.progress import Progress, silent
 from detector.record import Record
-from detector.scorers.ensemble import judge
+from detector.scorers.registry import load_scorer
+from detector.scorers.scorer import Scorer
+from detector.verdict.decision import decide
 
 MAX_EXCERPT_S = 30.0
 SHIFT = 0.04  # Of the crop's side.
@@ -55,15 +55,15 @@ class _ShiftedInputs(Inputs):
 
 
 def check_stability(analysis: Analysis, model: str, progress: Progress = silent) -> Stability:
-    loaded, excerpt_s = load_model(model), _excerpt(analysis)
+    loaded, excerpt_s = load_scorer(model), _excerpt(analysis)
     rescores = [] if excerpt_s else [Rescore(change="As it is", score=analysis.score, verdict=analysis.verdict)]
 
-    def rescore(change: str, path: Path, scorer: Model) -> None:
+    def rescore(change: str, path: Path, scorer: Scorer) -> None:
         def report(_: str, fraction: float | None) -> None:
             progress(f"Scoring again: {change.lower()}", fraction)
 
-        fused = judge(probe(path), scorer, report)
-        rescores.append(Rescore(change=change, score=fused["score"], verdict=fused["verdict"]))
+        judged = decide(scorer.read_file(probe(path), report), scorer.card.calibration, analysis.provenance)
+        rescores.append(Rescore(change=change, score=judged.score, verdict=judged.verdict))
 
     with tempfile.TemporaryDirectory() as folder:
         base = Path(analysis.path)
@@ -73,15 +73,12 @@ def check_stability(analysis: Analysis, model: str, progress: Progress = silent)
             base = path if excerpt_s and number == 0 else base
         shifts = {"Crops shifted down and right": SHIFT, "Crops shifted up and left": -SHIFT}
         for change, shift in shifts.items() if analysis.kind != "audio" else ():
-            rescore(change, base, _with_shifted_crops(loaded, shift))
+            rescore(change, base, loaded.fed(functools.partial(_shifted, shift)))
     return Stability(rescores=rescores, excerpt_s=excerpt_s)
 
 
-def _with_shifted_crops(model: Model, shift: float) -> Model:
-    shifted = copy.copy(model)
-    shifted.inputs = _ShiftedInputs(shift=shift, **model.inputs.model_dump())
-    shifted.members = [_with_shifted_crops(member, shift) for member in model.members]
-    return shifted
+def _shifted(shift: float, inputs: Inputs) -> Inputs:
+    return _ShiftedInputs(shift=shift, **inputs.model_dump())
 
 
 def _excerpt(analysis: Analysis) -> tuple[float, float] | None:

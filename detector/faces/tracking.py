@@ -46,7 +46,7 @@ def _faces_near(pixels: Pixels, guesses: Iterable[Square]) -> list[Face]:
     for guess in guesses:
         if is_new(guess) and (face := fit_mesh(pixels, guess)) and is_new(face.square):
             faces.append(face)
-    return sorted(faces, key=lambda face: -face.square.side)[:MAX_FACES_PER_FRAME]
+    return sorted(faces, key=lambda face: -face.square.side)
 
 
 def looks_of(pixels: Pixels, square: Square) -> Floats:
@@ -67,6 +67,7 @@ class Tracker:
     """
 
     def __init__(self, stride: int = 1) -> None:
+        self.largest_dropped_px = 0.0  # Of the faces that a crowded frame had no room for.
         self._stride, self._unsearched = stride, 0
         self._latest: dict[int, Sighting] = {}
         self._albums: dict[int, deque[Floats]] = defaultdict(lambda: deque(maxlen=ALBUM_SIZE))
@@ -88,6 +89,9 @@ class Tracker:
             faces = find_faces(pixels, (face.square for face in faces))
         if thorough:
             self._thorough_at_s = time_s
+        if len(faces) > MAX_FACES_PER_FRAME:
+            self.largest_dropped_px = max(self.largest_dropped_px, faces[MAX_FACES_PER_FRAME].square.side)
+            del faces[MAX_FACES_PER_FRAME:]
         looks = [looks_of(pixels, face.square) for face in faces]
         tracks = self._match(faces, looks)
         self._in_view = [Sighting(tracks[i], time_s, faces[i], looks[i], held_s) for i in range(len(faces))]

@@ -24,16 +24,18 @@ def analyze_and_save(path: str, model: str, evidence: bool, progress: Progress) 
 
 def warm_up(model: str, progress: Progress) -> None:
     """Download and load what the first file will need."""
-    from detector.models.model import load_model
+    from detector.measures.provenance import trust_lists
+    from detector.scorers.registry import load_scorer
 
     progress(LOADING, None)
-    load_model(model).warm_up()
+    trust_lists()
+    load_scorer(model).warm_up()
 
 
 def warm_up_heatmaps(model: str) -> None:
     """A verdict needs no torch, but Captum does."""
     import detector.explain.attribution  # noqa: F401
-    from detector.models.model import load_model
+    from detector.scorers.registry import load_scorer
 
-    if "face" in (lead := load_model(model).lead("face")).card.signals:
+    if "face" in (lead := load_scorer(model).lead("face")).card.signals:
         lead.runners.with_torch("face")

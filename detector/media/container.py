@@ -1,6 +1,7 @@
 """Open a video or sound file, and choose its streams."""
 
 import io
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -31,6 +32,7 @@ class Coverage:
     damaged: bool = False
     decoded_s: dict[str, float] = field(default_factory=dict)  # How far the "picture" and the "sound" each came.
     missing_sound_s: float = 0.0
+    channels_apart_s: Counter[int] = field(default_factory=Counter)  # For how long each had a sound of its own.
 
 
 class _Source(io.BufferedReader):

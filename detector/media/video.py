@@ -148,14 +148,19 @@ def _plausible(aspect: Fraction | None) -> float:
     return float(aspect) if aspect and 1 / MAX_STRETCH <= aspect <= MAX_STRETCH else 1.0
 
 
+class Clock:
+    """Picks the first frame in each tick, so that sampling doesn't depend on the frame rate."""
+
+    def __init__(self, rate_hz: float) -> None:
+        self._rate_hz, self._last = rate_hz, -math.inf
+
+    def ticks(self, frame: Frame) -> bool:
+        before, self._last = self._last, max(self._last, math.floor((frame.time_s + TIME_TOLERANCE_S) * self._rate_hz))
+        return self._last > before
+
+
 def thin(frames: Iterator[Frame], rate_hz: float) -> Iterator[Frame]:
-    """The first frame in each tick of a fixed clock, so that sampling doesn't depend on the frame rate."""
-    last_tick = -math.inf
-    for frame in frames:
-        tick = math.floor((frame.time_s + TIME_TOLERANCE_S) * rate_hz)
-        if tick > last_tick:
-            last_tick = tick
-            yield frame
+    return filter(Clock(rate_hz).ticks, frames)
 
 
 def frame_at(path: Path, time_s: float) -> Frame:

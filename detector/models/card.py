@@ -2,32 +2,17 @@
 
 from typing import Any, Literal
 
-from detector.analysis import Kind, SignalName, Thresholds
-from detector.models.inputs import Inputs
-from detector.record import Record
+from pydantic import model_validator
 
-Scale = Literal["face_video", "face_still", "voice", "image", "sync"]
-"""What is calibrated on its own. A still is less certain than a window of video, so faces have two scales."""
+from detector.analysis import Kind, Leaning, SignalName
+from detector.models.calibration import Calibration
+from detector.models.inputs import Inputs
+from detector.models.migration import from_format_1
+from detector.record import Record
 
 ENSEMBLE = "ensemble"
 FORWARDED = ", forwarded"  # Ends the role of files that were compressed as by passing them on.
 MEMBERS_FOLDER = "members"
-
-
-class Line(Record):
-    """Turns a network's logit into a log likelihood ratio."""
-
-    slope: float = 1.0
-    offset: float = 0.0
-
-
-class Calibration(Record):
-    lines: dict[Scale, Line] = {}
-    thresholds: dict[Kind, Thresholds] = {}  # A kind without them is uncalibrated, and always inconclusive.
-    lone_uppers: dict[Scale, float] = {}  # A file with one signal has no other to temper it, so it may need more.
-
-    def line(self, scale: Scale) -> Line:
-        return self.lines.get(scale, Line())
 
 
 class Source(Record):
@@ -40,6 +25,11 @@ class Estimate(Record):
     value: float
     low: float  # The 95% interval.
     high: float
+
+
+class Shares(Record):
+    genuine: Estimate
+    fake: Estimate
 
 
 class Result(Record):
@@ -59,6 +49,7 @@ class Result(Record):
     caught: Estimate | None = None  # Fakes called likely_fake.
     missed: Estimate | None = None  # Fakes given little_evidence.
     inconclusive: Estimate | None = None  # Of all the files.
+    leanings: dict[Leaning, Shares] = {}  # Files that were inconclusive, and leant each way.
     calibration_error: float | None = None  # Expected, at even odds.
 
 
@@ -73,12 +64,13 @@ class Localisation(Record):
 
 
 class Card(Record):
-    format_version: Literal[1] = 1
+    format_version: Literal[2] = 2
     architecture: str
     options: dict[str, Any] = {}
     inputs: Inputs = Inputs()
     signals: list[SignalName]
     weights: dict[str, str] = {}  # File name -> SHA-256.
+    backbones: dict[str, str] = {}  # Hugging Face repository -> revision.
     parameters: int = 0
     trained_parameters: int = 0
     training: dict[str, Any] = {}
@@ -87,3 +79,8 @@ class Card(Record):
     results: list[Result] = []
     localisation: list[Localisation] = []
     blind_spots: dict[Kind, str] = {}  # What it doesn't detect.
+
+    @model_validator(mode="before")
+    @classmethod
+    def _migrated(cls, card: Any) -> Any:
+        return from_format_1(card) if isinstance(card, dict) and card.get("format_version") == 1 else card

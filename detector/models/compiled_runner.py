@@ -35,7 +35,7 @@ def open_export(folder: Path) -> "CompiledRunner | None":
 
 
 class CompiledRunner:
-    """Each call takes one core, and as many may run at once as there are cores. Pictures come singly, and take all."""
+    """Each call takes one core, and as many may run at once as there are cores."""
 
     batch_size = 1
     concurrency = CORES
@@ -43,7 +43,7 @@ class CompiledRunner:
     def __init__(self, folder: Path, precisions: Precisions) -> None:
         def compiled(part: str, number: int, precision: str) -> openvino.CompiledModel:
             settings = {
-                "NUM_STREAMS": 1 if part == "image" else CORES,
+                "NUM_STREAMS": CORES,
                 "INFERENCE_NUM_THREADS": CORES,
                 "ENABLE_CPU_PINNING": False,
                 "INFERENCE_PRECISION_HINT": precision,

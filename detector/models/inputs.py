@@ -15,9 +15,9 @@ class Inputs(Record):
     face_rate_hz: float = 3.0
     face_stride: int = 1  # One frame in so many is searched for new faces and encoded, and the others only if need be.
     face_window_s: float = 2.0
-    checks_faces: bool = False  # Blurred and drawn ones are left out.
     picture_px: int = 224
     native_picture: bool = False  # Cut from the middle and not resized, which would erase fine patterns.
+    reads_frames: bool = False  # The `image` signal knows frames of videos too.
     cues: bool = False  # The measurements of `detector.measures.cues`, beside each window.
 
     def face_view(self, square: Square) -> Square:

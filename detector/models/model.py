@@ -1,4 +1,4 @@
-"""A trained model, ready to score windows. Arrays go in and come out; the runner hides the framework."""
+"""A trained network, ready to score windows. Arrays go in and come out; the runner hides the framework."""
 
 import functools
 import itertools
@@ -11,7 +11,6 @@ from detector.analysis import SIGNALS, SignalName
 from detector.arrays import Floats, Pixels
 from detector.faces.tracking import find_faces
 from detector.media.sound import SAMPLE_RATE
-from detector.models.card import ENSEMBLE
 from detector.models.registry import Checkpoint, find_checkpoint
 from detector.models.runners import Runners
 from detector.runtime import batched, in_background
@@ -39,20 +38,12 @@ class Model:
         self.checkpoint = checkpoint
         self.card = checkpoint.card
         self.inputs = checkpoint.card.inputs
-        is_ensemble = self.card.architecture == ENSEMBLE
-        self.members = [load_model(str(card.parent)) for card in checkpoint.verified_weights()] if is_ensemble else []
         self.runners = Runners(checkpoint)
-
-    def lead(self, signal: SignalName) -> "Model":
-        """Whose timeline, heatmaps and attention are shown: in an ensemble, the first member with that signal."""
-        return next((member for member in self.members if signal in member.card.signals), self)
 
     def warm_up(self, wanted: Sequence[SignalName] = SIGNALS) -> None:
         """Pay now for loading, so that the first file doesn't."""
         blank = np.zeros((self.inputs.face_px, self.inputs.face_px, 3), np.uint8)
-        for member in self.members:
-            member.warm_up(wanted)
-        signals = () if self.members else set(wanted) & set(self.card.signals)
+        signals = set(wanted) & set(self.card.signals)
         if "face" in signals:
             find_faces(blank)
             self.face_logit(self.encode_faces([blank]))
@@ -66,7 +57,7 @@ class Model:
         return self.runners.fastest("face")("face_encoder", np.stack(crops))[0]
 
     def stream_faces(self, crops: Iterator[Pixels]) -> Iterator[Floats]:
-        """The same, while the caller decodes the next frames. Without a face, no network is loaded."""
+        """The same, on every core. Without a face, no network is loaded."""
         if (first := next(crops, None)) is not None:
             runner = self.runners.fastest("face")
             batches = batched(itertools.chain([first], crops), runner.batch_size)
@@ -94,6 +85,9 @@ class Model:
 
     def look(self, pixels: Pixels) -> Seen:
         return Seen(*self.runners.fastest("image")("image", self.inputs.crop_picture(pixels)[None])[0][0].tolist())
+
+    def stream_pictures(self, pictures: Sequence[Pixels]) -> Iterator[Seen]:
+        return in_background(self.look, pictures, self.runners.fastest("image").concurrency) if pictures else iter(())
 
 
 def _as_batch(inputs: dict[str, Floats]) -> dict[str, Floats]:

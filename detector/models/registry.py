@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from detector.analysis import Analysis, ModelStamp
+from detector.analysis import ModelStamp
 from detector.errors import ModelError
 from detector.models.card import Card
 from detector.storage import ASSETS, home, replacing, sha256_of
@@ -32,7 +32,9 @@ class Checkpoint:
     @property
     def network_key(self) -> str:
         """The same for every calibration of one network."""
-        network = self.card.model_dump_json(include={"architecture", "options", "inputs", "signals", "weights"})
+        network = self.card.model_dump_json(
+            include={"architecture", "options", "inputs", "signals", "weights", "backbones"}
+        )
         return hashlib.sha256(network.encode()).hexdigest()[:16]
 
     def verified_weights(self) -> list[Path]:
@@ -92,14 +94,6 @@ def undo_promotion() -> None:
 def _save_promotions(names: list[str]) -> None:
     with replacing(home() / PROMOTIONS_FILE) as scratch:
         scratch.write_text(json.dumps(names[1:]), encoding="ascii")
-
-
-def checkpoint_behind(analysis: Analysis) -> Checkpoint | None:
-    """The model that made a stored analysis, unless it has since been removed or replaced."""
-    if analysis.model is None or analysis.model.name not in model_folders():
-        return None
-    checkpoint = find_checkpoint(analysis.model.name)
-    return checkpoint if checkpoint.stamp == analysis.model else None
 
 
 def find_checkpoint(model: str | None = None) -> Checkpoint:

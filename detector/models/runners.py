@@ -11,17 +11,18 @@ from typing import TYPE_CHECKING
 
 import openvino
 
-from detector import __version__
 from detector.analysis import SignalName
 from detector.models.compiled_runner import CompiledRunner, open_export
 from detector.models.registry import Checkpoint
 from detector.progress import slow_step
 from detector.runtime import precisions
 from detector.storage import cache
+from detector.versions import code_version
 
 if TYPE_CHECKING:
     from detector.models.torch_runner import TorchRunner
 
+EXPORTING = ("detector/models/networks", "detector/models/exporting.py")
 COMPILING = "Compiling the networks for this computer, which happens once"
 
 
@@ -53,7 +54,7 @@ class Runners:
     def _compiled(self, signal: SignalName) -> CompiledRunner | None:
         """A damaged export is made again. Without room for one, torch does the work."""
         self._checkpoint.verified_weights()
-        versions = f"compiled-{__version__}-{openvino.__version__.partition('-')[0]}-{precisions()[0]}"
+        versions = f"compiled-{code_version(*EXPORTING)}-{openvino.__version__.partition('-')[0]}-{precisions()[0]}"
         folder = cache() / versions / self._checkpoint.network_key / signal
         with contextlib.suppress(OSError, RuntimeError):
             return open_export(folder) or self._exported(signal, folder)

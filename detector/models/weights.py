@@ -35,6 +35,7 @@ def save_checkpoint(network: Network, card: Card, folder: Path, int8: Mapping[st
             scratch.write_bytes(save({name: tensor.cpu().contiguous() for name, tensor in tensors.items()}))
     facts = {
         "weights": {file: sha256_of(folder / file) for file in files},
+        "backbones": network.backbones(),
         "parameters": sum(p.numel() for p in network.parameters()),
         "trained_parameters": sum(p.numel() for p in network.parameters() if p.requires_grad),
     }
@@ -52,6 +53,8 @@ def load_network(checkpoint: Checkpoint, only: SignalName | None = None) -> Netw
     for name in [name for name in stored if name + SCALE in stored]:
         stored[name] = stored[name] * stored.pop(name + SCALE)
     network = build_network(card)
+    if other := [name for name, own in network.backbones().items() if card.backbones.get(name, own) != own]:
+        raise ModelError(f"{checkpoint.name!r} was trained on a revision of {other[0]} that this Unseam doesn't use.")
     state = network.state_dict()
     if stored.keys() != network.trained_names() or any(t.shape != state[name].shape for name, t in stored.items()):
         raise ModelError(f"The weights of {checkpoint.name!r} don't match its architecture, so it can't be used.")

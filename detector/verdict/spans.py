@@ -1,4 +1,4 @@
-"""Place short edits: moments that stand out from the rest of the same face or voice.
+"""Place suspicious spans: high windows, and moments that stand out from the rest of the same face or voice.
 
 Camera, microphone and person move a score as much as a forgery does, and within one subject they cancel out.
 """
@@ -8,9 +8,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from detector.analysis import Segment, SignalName
-from detector.models.card import Line
-from detector.signals.readings import Reading, Subject
+from detector.analysis import Segment, SignalName, Thresholds, Window
+from detector.models.calibration import Line
+from detector.signals.readings import Reading, Readings, Subject
+from detector.verdict.fusion import Fused, as_windows
+from detector.verdict.parts import faces_of
 
 # How many moments are averaged, and by how much their log ratio must then stand out. Chosen on validation splices.
 RULES: dict[SignalName, tuple[int, float]] = {"face": (1, 1.0), "voice": (5, 4.5)}
@@ -19,6 +21,31 @@ MIN_EDIT_S = 0.6
 SHORT_S = 5.0
 GROWTH = 0.35  # Of the bar, for each e-fold in length, since a longer file has more chances to reach it.
 MAX_GAP_S = 0.25
+
+
+def segments_of(readings: Readings, fused: Fused, thresholds: Thresholds | None) -> list[Segment]:
+    """In time order. A few frames stand for all of a video's footage, so the `image` signal places nothing."""
+    if readings.kind == "image" or thresholds is None:
+        return []
+    people, segments = {id(face): number for number, face in enumerate(faces_of(fused))}, []
+    for own in (own for own in fused.subjects if own.subject.signal != "image"):
+        signal, person = own.subject.signal, people.get(id(own), own.subject.person)
+        edits = as_windows(short_edits(own.subject, own.line), own.line, readings.duration_s)
+        high = merge_segments(own.windows, thresholds.upper, signal, person)
+        segments += with_edits(high, merge_segments(edits, 0, signal, person))
+    return sorted(segments, key=lambda segment: segment.start_s)
+
+
+def merge_segments(windows: Sequence[Window], above: float, signal: SignalName, track: int | None) -> list[Segment]:
+    """Neighbouring suspicious windows as one span, with the highest of their scores."""
+    segments: list[Segment] = []
+    for window in (window for window in windows if window.score > above):
+        start_s, score = window.start_s, window.score
+        if segments and start_s - segments[-1].end_s <= MAX_GAP_S:
+            earlier = segments.pop()
+            start_s, score = earlier.start_s, max(score, earlier.score)
+        segments.append(Segment(signal=signal, track=track, start_s=start_s, end_s=window.end_s, score=score))
+    return segments
 
 
 def short_edits(subject: Subject, line: Line) -> list[Reading]:

@@ -52,7 +52,7 @@ def load_face_clips(samples: Iterable[Sample], rate_hz: float) -> list[FaceClip]
     """The main face of each file that has a picture label."""
     labelled, write = [s for s in samples if s.picture_fake is not None], functools.partial(_write, rate_hz)
     clips, skipped = [], {}
-    for sample, file in prepare(labelled, f"faces-v2-{rate_hz:g}", write, "Finding faces"):
+    for sample, file in prepare(labelled, f"faces-{rate_hz:g}", write, "Finding faces"):
         with np.load(file) as stored:
             length, ambiguous = len(stored["landmarks"]), bool(stored["ambiguous"])
         if length == 0:

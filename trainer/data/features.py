@@ -32,7 +32,7 @@ class Featured:
 
 
 def load_features(samples: Sequence[Sample], name: str, extract: Extractor, degraded_copies: int) -> list[Featured]:
-    """`name` keys the cache, so it must change whenever `extract` does. Files with no window are left out."""
+    """`name` holds the settings of `extract`. Files with no window are left out."""
     copies = 1 + degraded_copies
 
     def write(sample: Sample, file: Path) -> None:
@@ -43,7 +43,9 @@ def load_features(samples: Sequence[Sample], name: str, extract: Extractor, degr
 
     featured = []
     threads = 1 if best_device().type == "cpu" else CORES  # On a CPU the backbone already uses every core.
-    for sample, file in prepare(samples, f"{name}-{copies}", write, f"Computing {name}", threads=threads):
+    for sample, file in prepare(
+        samples, f"{name}-{copies}", write, f"Computing {name}", threads=threads, made_by=[extract]
+    ):
         with np.load(file) as stored:
             featured.append(Featured(sample, file, copies, len(stored.files) // copies))
     log_skipped({item.sample.path: "It holds nothing to score." for item in featured if not item.windows})

@@ -33,7 +33,7 @@ ROOM_SNR_DB = 20
 def forwarded(samples: Sequence[Sample]) -> dict[Sample, Sample]:
     """The copy of each. A recording goes through one of the channels, chosen by its hash."""
     media = [sample for sample in samples if not sample.is_features]
-    return {s: replace(s, path=file) for s, file in prepare(media, "forwarded-v1", _write, "Forwarding")}
+    return {s: replace(s, path=file) for s, file in prepare(media, "forwarded", _write, "Forwarding")}
 
 
 def _write(sample: Sample, file: Path) -> None:

@@ -4,6 +4,7 @@ import functools
 import shutil
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import joblib
 
@@ -12,27 +13,41 @@ from detector.jobs.cluster import cluster_address, map_on_cluster
 from detector.media.probe import probe
 from detector.runtime import CORES
 from detector.storage import cache, replacing
+from detector.versions import DECODING, code_version
 from trainer.data.sample import DataError, Sample, cache_key
 from trainer.runs.progress import log_skipped, tracked
 
 Writer = Callable[[Sample, Path], None]
 Job = tuple[Sample, Path]
 
+BUILT_ON = (*DECODING, "detector/measures/cues", "detector/models/networks", "detector/signals", "trainer/augment")
 MIN_FILES_PER_WORKER = 24  # A worker takes seconds to start.
 FILES_TO_ESTIMATE = 100
 
 
+def cache_folder(name: str, *makers: Callable[..., Any]) -> Path:
+    """Keyed by the code that fills it: the modules of `makers`, and what they all build on."""
+    modules = [getattr(maker, "func", maker).__module__.replace(".", "/") + ".py" for maker in makers]
+    return cache() / f"{name}-{code_version(*BUILT_ON, *modules)}"
+
+
 def prepare(
-    samples: Sequence[Sample], name: str, write: Writer, stage: str, *, threads: int | None = None
+    samples: Sequence[Sample],
+    name: str,
+    write: Writer,
+    stage: str,
+    *,
+    threads: int | None = None,
+    made_by: Sequence[Callable[..., Any]] = (),
 ) -> list[tuple[Sample, Path]]:
-    """Each readable sample with what `write` made of it. `name` keys the cache, so it must change when `write` does.
+    """Each readable sample with what `write` made of it. `name` holds any settings that it depends on.
 
     The work is spread over processes or a cluster, unless it is to stay in some `threads` of this process.
     """
-    files, skipped = {}, {}
+    files, skipped, folder = {}, {}, cache_folder(name, write, *made_by)
     for sample in tracked(samples, "Looking for earlier work", len(samples)):
         try:
-            files[sample] = cache() / name / cache_key(sample)
+            files[sample] = folder / cache_key(sample)
         except OSError as error:
             skipped[sample.path] = f"The file could not be opened: {error.strerror}."
     missing = [(sample, file) for sample, file in files.items() if not file.exists()]

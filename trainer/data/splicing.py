@@ -16,7 +16,8 @@ from detector.media.probe import probe
 from detector.media.sound import SAMPLE_RATE, read_sound
 from detector.media.video import read_frames, thin
 from detector.media.writing import write_mp4
-from detector.storage import cache, replacing, sha256_of
+from detector.storage import replacing, sha256_of
+from trainer.data.preparing import cache_folder
 from trainer.data.sample import Sample
 from trainer.data.splits import stable_hash
 from trainer.runs.progress import tracked
@@ -54,7 +55,7 @@ def _spliced(host: Sample, donor: Sample, fake: Sample) -> Sample:
     length_s = rng.uniform(1, 2)
     start_s = rng.uniform(EDGE_S, MIN_LENGTH_S + EDGE_S - length_s)
     from_s = start_s if donor is fake else (0 if start_s > 1 else MIN_LENGTH_S - length_s)  # Or it would be no cut.
-    file = cache() / "splices-v1" / "-".join(sha256_of(sample.path)[:20] for sample in (host, donor, fake))
+    file = cache_folder("splices", splices) / "-".join(sha256_of(sample.path)[:20] for sample in (host, donor, fake))
     if not file.exists():
         with replacing(file) as scratch:
             write = _write_sound if host.collection == "audio" else _write_video

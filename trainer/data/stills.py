@@ -8,7 +8,8 @@ from PIL import Image
 
 from detector.errors import MediaError
 from detector.media.video import read_frames, thin
-from detector.storage import cache, replacing, sha256_of
+from detector.storage import replacing, sha256_of
+from trainer.data.preparing import cache_folder
 from trainer.data.sample import Sample
 
 
@@ -19,7 +20,7 @@ def video_stills(samples: Iterable[Sample]) -> list[Sample]:
         if sample.collection != "video" or sample.picture_fake is None or sample.forged_periods(sample.picture_fake):
             continue
         try:
-            file = cache() / "stills-v2" / sha256_of(sample.path) / f"{sample.path.stem[:100]}.jpg"
+            file = cache_folder("stills", video_stills) / sha256_of(sample.path) / f"{sample.path.stem[:100]}.jpg"
             if not file.exists():
                 *_, frame = itertools.islice(thin(read_frames(sample.path), 1), 2)
                 with replacing(file) as scratch:

@@ -30,7 +30,7 @@ COMPRESSIONS = ("heavy", "medium", "light")
 def with_traits(samples: Sequence[Sample]) -> list[Sample]:
     """Among their extras. Only pictures and videos have any."""
     visible = [sample for sample in samples if sample.collection != "audio"]
-    files = dict(prepare(visible, "traits-v1", _write, "Measuring faces and compression"))
+    files = dict(prepare(visible, "traits", _write, "Measuring faces and compression"))
     return [
         replace(sample, extras=(*json.loads(files[sample].read_bytes()).items(), *sample.extras))
         if sample in files

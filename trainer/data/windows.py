@@ -18,7 +18,7 @@ from detector.models.card import Card
 from detector.models.networks.base import build_network
 from detector.models.torch_runner import TorchRunner
 from detector.runtime import batched
-from detector.signals.contents import Contents
+from detector.signals.decoding import Wanted, read_contents
 from trainer.data.faces import AMBIGUOUS, main_face
 from trainer.data.preparing import prepare
 from trainer.data.sample import Periods, Sample
@@ -91,7 +91,7 @@ def load_windows(samples: Sequence[Sample], card: Card, frozen: str | None) -> l
     key = hashlib.sha256(f"{card.inputs!r} {card.signals} {frozen}".encode()).hexdigest()[:12]
     write = functools.partial(_write, card.model_dump_json(), frozen is not None)
     entries, skipped = [], {}
-    for sample, file in prepare(wanted, f"windows-v1-{key}", write, "Cutting windows"):
+    for sample, file in prepare(wanted, f"windows-{key}", write, "Cutting windows"):
         with safe_open(file, "np") as stored:
             facts = json.loads(stored.metadata()["facts"])
         streams: list[Stream] = ["sound"] if facts["ambiguous"] and sample.picture_fake else ["faces", "sound"]
@@ -128,22 +128,27 @@ def _write(card_json: str, is_frozen: bool, sample: Sample, file: Path) -> None:
     if sample.is_features:
         keep("sound", (0, 0), sound={"features": np.load(sample.path)})
         return save_file(arrays, file, {"facts": json.dumps(facts)})
-    contents = Contents(probe(sample.path), card.inputs, encode)
-    if "face" in card.signals and contents.media.kind == "video":
-        people = {n: sum(place.side**2 for place in p.scored) for n, p in enumerate(contents.people) if not p.reason}
+    media, inputs = probe(sample.path), card.inputs
+    has_faces = "face" in card.signals and media.kind == "video"
+    contents = read_contents(media, Wanted((inputs,) * has_faces, speech="voice" in card.signals))
+    if has_faces:
+        people = {
+            n: sum(place.side**2 for place in p.scored) for n, p in enumerate(contents.people[inputs]) if not p.reason
+        }
         main, facts["ambiguous"] = main_face(people)
-        windows = [] if main is None else list(contents.face_windows(main))
+        windows = [] if main is None else list(contents.face_windows(inputs, main))
         for window in (windows[index] for index in _chosen([w.read_s for w in windows], sample.periods)):
             assert main is not None
             frames = np.arange(window.frames.start, window.frames.stop)
-            arrays |= {f"frame{f}": contents.people[main].encoded[f] for f in frames} | {
-                f"faces{len(facts['faces'])}": frames
-            }
-            sound, lips = (contents.sound_beside(main, window) if "sync" in card.signals else None) or ({}, {})
+            new = [frame for frame in frames if f"frame{frame}" not in arrays]
+            encoded = encode(contents.people[inputs][main].crops[frame] for frame in new)
+            arrays |= {f"frame{frame}": row for frame, row in zip(new, encoded, strict=True)}
+            arrays[f"faces{len(facts['faces'])}"] = frames
+            sound, lips = (contents.sound_beside(inputs, main, window) if "sync" in card.signals else None) or ({}, {})
             facts["joined"] |= bool(sound)
             keep("faces", window.read_s, picture=window.cues, sound=_levelled(sound), lips=lips)
-    if "voice" in card.signals:
-        speech = contents.speech.windows
+    if "voice" in card.signals and contents.speech:
+        speech = [window for channel in contents.speech.channels for window in channel.windows]
         for spoken in (speech[index] for index in _chosen([(w.start_s, w.end_s) for w in speech], sample.periods)):
             sound = {"sound": spoken.samples, **card.inputs.voice_cues(spoken.samples)}
             keep("sound", (spoken.start_s, spoken.end_s), sound=_levelled(sound))

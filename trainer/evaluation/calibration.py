@@ -1,122 +1,120 @@
-"""Fit each signal's scale and the verdict thresholds, on files whose sources the model was not trained on."""
+"""Fit each signal's scale and the verdict thresholds, on files that the model was not trained on."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import starmap
+from typing import NamedTuple
 
 import numpy as np
-from scipy import optimize, stats
+from scipy import optimize
 
-from detector.analysis import NEVER_DECIDES, Kind, Thresholds
+from detector.analysis import NEVER_DECIDES, Thresholds
 from detector.arrays import Floats
-from detector.models.card import FORWARDED, Calibration, Line, Scale
-from detector.verdict.fusion import average, fuse, is_scaled, log_ratios, probability, scale_of
-from trainer.data.drawing import balanced_shares
+from detector.models.calibration import (
+    DEFAULT_FALSE_ALARMS,
+    SCALES,
+    Calibration,
+    Line,
+    Scale,
+    log_ratios,
+    scales_key,
+)
+from detector.models.card import FORWARDED
+from detector.verdict.fusion import average
 from trainer.evaluation.examining import Examined, Facts
-from trainer.evaluation.metrics import auc
+from trainer.evaluation.thresholds import Population, Spread, choose_thresholds, combinations
 
-CAUTIONING = "validation" + FORWARDED
-MAX_FALSE_ALARMS = 0.05
-MAX_MISSES = 0.10
-CONFIDENCE = 0.9  # The limits must hold on new files, not just on these.
+CALIBRATING = ("validation", "validation" + FORWARDED)
 MIN_PER_CLASS = 10
-MIN_AUC = 0.7
-MIN_CERTAINTY = 0.67  # A verdict takes odds of two to one, however few errors a bolder threshold makes.
 MIN_SLOPE = 0.05  # Any flatter, and rounding would erase the order of the scores.
+FILES_FOR_HALF = 10  # A source with this many files of a class weighs half as much as the largest can.
+MIN_SOURCES = 3  # With fewer, their groups stand in for them.
 REVIEWS_FOR_HALF = 20  # With this many of a class, they weigh as much as all the validation files of it.
 
 
-def calibrate(examined: Sequence[Examined], reviewed: Sequence[Examined] = ()) -> Calibration:
-    """A scale or kind with too few files is left out, and such files are then always inconclusive.
+class Row(NamedTuple):
+    """A file as one signal saw it."""
 
-    Of `examined`, only validation files count. Forwarded ones can raise an upper threshold, and do nothing else.
-    `reviewed` files are the user's own, so they weigh more. But the queue passes on only files that scored high, so
-    they can make a threshold more cautious and never bolder than the other files alone would.
+    facts: Facts
+    fake: bool
+    logits: list[list[float]]  # Of each window of each subject.
+
+
+def calibrate(
+    examined: Sequence[Examined], reviewed: Sequence[Examined] = (), false_alarms: float = DEFAULT_FALSE_ALARMS
+) -> Calibration:
+    """A scale with too few files is left out, and a file with that signal is then always inconclusive.
+
+    Of `examined`, only validation files count, clean and forwarded together. `reviewed` files are the user's own, so
+    they weigh more in the scales. But the queue passes on only files that scored high, so they can make a threshold
+    more cautious and never bolder than the other files alone would.
     """
-    passed_on = [item for item in examined if item.facts.role == CAUTIONING]
-    examined = [item for item in examined if item.facts.role == "validation"]
-    own = _rows_by_scale(reviewed)
-    rows = _rows_by_scale([*examined, *reviewed])
-    lines = {scale: line for scale in rows if (line := _fit_line(rows[scale], len(own.get(scale, ()))))}
-    thresholds = _thresholds([*examined, *reviewed], lines)
-    # Among the reviewed files alone any model looks weak, since it chose them for being hard.
-    for_reviewed = {kind: limits for kind, limits in _thresholds(reviewed, lines).items() if limits != NEVER_DECIDES}
-    for_forwarded = {
-        kind: Thresholds(lower=1, upper=_upper_threshold(scores[False]) or 0)
-        for kind, scores in _scores(passed_on, lines).items()
-    }
-    for apart in (_thresholds(examined, lines), for_reviewed, for_forwarded) if reviewed else (for_forwarded,):
-        for kind in thresholds.keys() & apart.keys():
-            both = thresholds[kind], apart[kind]
-            thresholds[kind] = Thresholds(lower=min(t.lower for t in both), upper=max(t.upper for t in both))
-    return Calibration(lines=lines, thresholds=thresholds, lone_uppers=_lone_uppers(lines, examined, passed_on))
+    known, own = rows_by_scale([item for item in examined if item.facts.role in CALIBRATING]), rows_by_scale(reviewed)
+    both = {scale: known[scale] + own[scale] for scale in sorted(known.keys() | own.keys())}
+    lines = {scale: line for scale, rows in both.items() if (line := _fit_line(rows, len(own[scale])))}
+    limits = _thresholds(both, lines, false_alarms)
+    if reviewed:
+        # Among the reviewed files alone any model looks weak, since it chose them for being hard.
+        of_reviewed = {key: t for key, t in _thresholds(own, lines, false_alarms).items() if t != NEVER_DECIDES}
+        for key, apart in [*_thresholds(known, lines, false_alarms).items(), *of_reviewed.items()]:
+            joint = limits.get(key, apart)
+            limits[key] = Thresholds(lower=min(joint.lower, apart.lower), upper=max(joint.upper, apart.upper))
+    # A signal with a scale but too few files for thresholds must not borrow those of the others.
+    by_scales = {key: limits.get(key) for key in starmap(scales_key, combinations(lines))}
+    calibration = Calibration(lines=lines, by_scales=by_scales, false_alarms=false_alarms)
+    fullest = {kind: scales_key(kind, calibration.usable_scales() & {*own.values()}) for kind, own in SCALES.items()}
+    return calibration.model_copy(
+        update={"thresholds": {k: limits[key] for k, key in fullest.items() if key in limits}}
+    )
 
 
-def _lone_uppers(lines: dict[Scale, Line], *sets: Sequence[Examined]) -> dict[Scale, float]:
-    """The upper threshold for each signal by itself, as in a video without sound or without a face."""
-    uppers: dict[Scale, float] = {}
-    for scale, rows in (pair for own in sets for pair in _rows_by_scale(own).items() if pair[0] in lines):
-        ratios = ([average(log_ratios(s, lines[scale])) for s in subjects] for _, fake, subjects in rows if not fake)
-        if upper := _upper_threshold([probability(average(own)) for own in ratios]):
-            uppers[scale] = max(upper, uppers.get(scale, 0))
-    return uppers
-
-
-def _scores(examined: Sequence[Examined], lines: dict[Scale, Line]) -> dict[Kind, dict[bool, list[float]]]:
-    scores: dict[Kind, dict[bool, list[float]]] = defaultdict(lambda: {False: [], True: []})
-    calibration = Calibration(lines=lines)
-    for item in (item for item in examined if is_scaled(item.readings, calibration)):
-        if (score := fuse(item.readings, calibration)["score"]) is not None:
-            scores[item.readings.kind][item.facts.fake].append(score)
-    return scores
-
-
-def _thresholds(examined: Sequence[Examined], lines: dict[Scale, Line]) -> dict[Kind, Thresholds]:
-    found = {kind: choose_thresholds(own[False], own[True]) for kind, own in _scores(examined, lines).items()}
-    return {kind: limits for kind, limits in found.items() if limits}
-
-
-def choose_thresholds(genuine: Sequence[float], fake: Sequence[float]) -> Thresholds | None:
-    """A weak model's scores say more of a file's source than of its truth, so it gets thresholds that none passes."""
-    upper, misses = _upper_threshold(genuine), _errors_allowed(len(fake), MAX_MISSES)
-    if upper is None or misses < 0:
-        return None
-    if auc([False] * len(genuine) + [True] * len(fake), [*genuine, *fake]) < MIN_AUC:
-        return NEVER_DECIDES
-    return Thresholds(lower=min(round(1 - MIN_CERTAINTY, 2), sorted(fake)[misses]), upper=upper)
-
-
-def _upper_threshold(genuine: Sequence[float]) -> float | None:
-    alarms = _errors_allowed(len(genuine), MAX_FALSE_ALARMS)
-    return None if alarms < 0 else max(MIN_CERTAINTY, sorted(genuine)[-1 - alarms])
-
-
-def _errors_allowed(count: int, rate: float) -> int:
-    """The most errors among `count` files that still show the true rate to be within `rate`; -1 if none would."""
-    return int(np.searchsorted(stats.binom.cdf(np.arange(count), count, rate), 1 - CONFIDENCE, "right")) - 1
-
-
-Row = tuple[Facts, bool, list[list[float]]]
-"""A file, its label for one signal, and the window logits of each of that signal's subjects."""
-
-
-def _rows_by_scale(examined: Sequence[Examined]) -> dict[Scale, list[Row]]:
+def rows_by_scale(examined: Sequence[Examined]) -> defaultdict[Scale, list[Row]]:
     rows = defaultdict(list)
     for item in examined:
-        for signal in {subject.signal for subject in item.readings.subjects if subject.readings}:
+        for signal, scale in SCALES[item.readings.kind].items():
             subjects = [s for s in item.readings.subjects if s.signal == signal and s.readings]
-            if (label := item.facts.label(signal)) is not None:
+            if subjects and (label := item.facts.label(signal)) is not None:
                 logits = [[reading.logit for reading in subject.readings] for subject in subjects]
-                rows[scale_of(signal, item.readings.kind)].append((item.facts, label, logits))
+                rows[scale].append(Row(item.facts, label, logits))
     return rows
+
+
+def _thresholds(rows: dict[Scale, list[Row]], lines: dict[Scale, Line], false_alarms: float) -> dict[str, Thresholds]:
+    """For each set of signals that a file may have."""
+    populations = {
+        scale: Population(*(_spread([row for row in rows[scale] if row.fake == fake], line) for fake in (False, True)))
+        for scale, line in lines.items()
+    }
+    found = {
+        scales_key(kind, scales): choose_thresholds([populations[scale] for scale in scales], false_alarms)
+        for kind, scales in combinations(lines)
+    }
+    return {key: limits for key, limits in found.items() if limits}
+
+
+def _spread(rows: list[Row], line: Line) -> Spread:
+    ratios = [average([average(log_ratios(subject, line)) for subject in row.logits]) for row in rows]
+    has_sources = len({row.facts.source for row in rows}) >= MIN_SOURCES
+    units = [row.facts.source if has_sources else row.facts.group or row.facts.sha256 for row in rows]
+    files = len(rows) - sum(row.facts.role.endswith(FORWARDED) for row in rows)
+    return Spread(np.array(ratios), _source_shares(rows), np.unique(units, return_inverse=True)[1], files)
+
+
+def _source_shares(rows: Sequence[Row]) -> Floats:
+    """Sources weigh alike, since scores shift between them more than within them. A very small one weighs less."""
+    sizes = Counter(row.facts.source for row in rows)
+    shares = np.array([1 / (sizes[row.facts.source] + FILES_FOR_HALF) for row in rows])
+    return shares / shares.sum()
 
 
 def _fit_line(rows: list[Row], reviewed: int) -> Line | None:
     """Minimise the log loss of the signal's score as fusion computes it, with both classes weighing the same."""
-    labels, weights = np.array([label for _, label, _ in rows]), np.zeros(len(rows))
-    if min(labels.sum(), (~labels).sum()) < MIN_PER_CLASS:
+    labels, weights = np.array([row.fake for row in rows], bool), np.zeros(len(rows))
+    clean = np.array([not row.facts.role.endswith(FORWARDED) for row in rows], bool)
+    if min((labels & clean).sum(), (~labels & clean).sum()) < MIN_PER_CLASS:
         return None
     for fake in (False, True):
-        shares = balanced_shares([facts for facts, label, _ in rows if label == fake])
+        shares = _source_shares([row for row in rows if row.fake == fake])
         if (count := (is_own := np.flatnonzero(labels == fake) >= len(rows) - reviewed).sum()) not in (0, len(shares)):
             own_share = count / (count + REVIEWS_FOR_HALF)
             shares = np.where(is_own, own_share / count, (1 - own_share) * shares / shares[~is_own].sum())

@@ -2,26 +2,27 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from pydantic import ConfigDict
 
-from detector import __version__
 from detector.analysis import SIGNALS, Kind, SignalName
 from detector.errors import MediaError
 from detector.media.probe import probe
-from detector.models.card import Card
-from detector.models.model import Model
-from detector.progress import silent
+from detector.models.card import FORWARDED, Card
 from detector.record import Record
-from detector.scorers.ensemble import pooled
-from detector.scorers.network import can_judge, read_media
+from detector.scorers.scorer import Scorer
 from detector.signals.readings import Reading, Readings, Subject
+from detector.signals.registry import signals_for
 from detector.storage import cache, replacing, sha256_of
-from detector.verdict.fusion import fuse
+from detector.verdict.decision import without_members
+from detector.versions import READING, code_version
+from trainer.data.forwarding import forwarded
 from trainer.data.sample import Collection, Sample
 from trainer.runs.progress import log_skipped, tracked
 
+WITHOUT_PLACES: dict[str, Any] = {"subjects": {"__all__": {"places", "box"}}}
 COLLECTION_KINDS: dict[Collection, Kind] = {"video": "video", "faces": "image", "images": "image", "audio": "audio"}
 COLLECTION_SIGNALS: dict[Collection, SignalName] = {
     "video": "face",
@@ -89,35 +90,38 @@ def _quality(sample: Sample) -> str:
 
 
 def judgeable(samples: Iterable[Sample], card: Card) -> list[Sample]:
-    return [sample for sample in samples if can_judge(card.signals, COLLECTION_KINDS[sample.collection])]
+    return [sample for sample in samples if signals_for(card, COLLECTION_KINDS[sample.collection])]
 
 
-def examine(samples: Sequence[Sample], model: Model, role: str) -> list[Examined]:
+def examine(samples: Sequence[Sample], scorer: Scorer, role: str) -> list[Examined]:
     """Those of a kind that the model can judge."""
-    wanted = judgeable(samples, model.card)
+    wanted = judgeable(samples, scorer.card)
     examined, skipped = [], {}
     for sample in tracked(wanted, f"Scoring the {role} files", len(wanted)):
         try:
             facts = facts_of(sample, role)
-            examined.append(Examined(facts, _readings(sample, facts.sha256, model)))
+            examined.append(Examined(facts, without_members(_readings(sample, facts.sha256, scorer))))
         except (MediaError, FileNotFoundError) as error:
             skipped[sample.path] = str(error) if isinstance(error, MediaError) else "The file does not exist."
     log_skipped(skipped)
     return examined
 
 
-def _readings(sample: Sample, sha256: str, model: Model) -> Readings:
-    """Kept on disk by file and weights, so that recalibrating or resuming decodes nothing again."""
-    if model.members:
-        own = [(_readings(sample, sha256, member), member.card.calibration) for member in model.members]
-        return pooled(own[0][0].kind, [fuse(*pair) for pair in own])
-    file = cache() / f"readings-{__version__}" / model.checkpoint.network_key / f"{sha256}.json"
+def examine_with_copies(samples: Sequence[Sample], scorer: Scorer, role: str) -> list[Examined]:
+    """Each file as it is, and as it arrives after someone has passed it on."""
+    copies = forwarded(judgeable(samples, scorer.card))
+    return examine(samples, scorer, role) + examine([*copies.values()], scorer, role + FORWARDED)
+
+
+def _readings(sample: Sample, sha256: str, scorer: Scorer) -> Readings:
+    """Kept on disk by file, code and weights, so that recalibrating or resuming decodes nothing again."""
+    file = cache() / f"readings-{code_version(*READING)}" / scorer.checkpoint.network_key / f"{sha256}.json"
     if not file.exists():
         if sample.is_features:
-            reading = Reading(0, 0, model.window_logit(features=np.load(sample.path)))
+            reading = Reading(0, 0, scorer.lead("voice").window_logit(features=np.load(sample.path)))
             readings = Readings(kind="audio", subjects=[Subject(signal="voice", readings=[reading])])
         else:
-            readings = read_media(probe(sample.path), model, silent)
+            readings = scorer.read_file(probe(sample.path))
         with replacing(file) as scratch:
-            scratch.write_bytes(readings.model_dump_json(exclude={"subjects": {"__all__": {"places"}}}).encode())
+            scratch.write_bytes(readings.model_dump_json(exclude=WITHOUT_PLACES).encode())
     return Readings.model_validate_json(file.read_bytes())

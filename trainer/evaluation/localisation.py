@@ -6,8 +6,8 @@ import numpy as np
 
 from detector.analysis import Segment
 from detector.models.card import Localisation
-from detector.models.model import Model
-from detector.verdict.fusion import fuse
+from detector.scorers.scorer import Scorer
+from detector.verdict.decision import decide
 from trainer.data.sample import Collection, Periods, Sample
 from trainer.data.splicing import splices
 from trainer.evaluation.examining import COLLECTION_SIGNALS, examine
@@ -20,13 +20,13 @@ Found = list[tuple[float, bool]]
 """The score of each segment, and whether it is the first to match a forged period."""
 
 
-def localisation(samples: Sequence[Sample], model: Model, role: str) -> list[Localisation]:
+def localisation(samples: Sequence[Sample], model: Scorer, role: str) -> list[Localisation]:
     results = []
     for collection in (c for c in SPLICED if COLLECTION_SIGNALS[c] in model.card.signals):
         signal, pairs = COLLECTION_SIGNALS[collection], list[tuple[Found, Found]]()
         for pair in splices(samples, collection):
             if len(examined := examine(pair, model, role)) == len(pair):
-                segments = (fuse(item.readings, model.card.calibration)["segments"] for item in examined)
+                segments = (decide(item.readings, model.card.calibration).segments for item in examined)
                 fake, control = (matched(own, s.periods) for own, s in zip(segments, pair, strict=True))
                 pairs.append((fake, control))
         if len(pairs) >= MIN_GROUPS:

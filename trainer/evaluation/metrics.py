@@ -1,10 +1,11 @@
 """Metrics from scikit-learn, with intervals that respect groups."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.optimize import brentq
 from scipy.stats import binomtest
 from sklearn import metrics
 from sklearn.utils.class_weight import compute_sample_weight
@@ -15,6 +16,7 @@ from detector.models.card import Estimate
 RESAMPLES = 500
 MAX_CELLS = 1_000_000  # Weights in memory at once.
 MIN_GROUPS = 3  # Resampling fewer gives no honest interval.
+Z = 1.96  # For 95%.
 UNASSESSED_SCORE = 0.5  # A file without a score still counts, as a coin toss.
 AUC, EER = "AUC", "EER"
 FALSE_POSITIVES, FALSE_NEGATIVES = "False positive rate", "False negative rate"
@@ -73,38 +75,44 @@ class Bootstrap:
             false_alarms, hits = (np.pad(counts / counts[:, -1:], ((0, 0), (1, 0))) for counts in flagged)
             areas.extend(np.trapezoid(hits, false_alarms))
             crossings.extend(map(_crossing, false_alarms, hits))
+        # Resampling can't show an error that none of the files has, so each is at least as wide as theory says.
+        area, crossing, genuine, fake = auc(labels, scores), equal_error_rate(labels, scores), *np.bincount(labels)
         return {
-            AUC: _with_interval(auc(labels, scores), areas),
-            EER: _with_interval(equal_error_rate(labels, scores), crossings),
+            AUC: _with_interval(area, areas, _newcombe(area, genuine, fake)),
+            EER: _with_interval(crossing, crossings, wilson(round(crossing * len(labels)), len(labels))),
         }
+
+    def shares(self, counted: Mapping[str, tuple[ArrayLike, ArrayLike]]) -> dict[str, Estimate]:
+        """For each (hits, among): the share of hits among those files, unless there are none."""
+        masks = {name: (np.asarray(hits, bool), np.asarray(among, bool)) for name, (hits, among) in counted.items()}
+        masks = {name: (hits & among, among) for name, (hits, among) in masks.items() if among.any()}
+        columns = np.array([mask for pair in masks.values() for mask in pair], np.float32).T
+        hits, totals = np.vstack([weights @ columns for weights in self.resamples()]).reshape(-1, len(masks), 2).T
+        found = {}
+        for (name, (hit, among)), own_hits, own_totals in zip(masks.items(), hits, totals, strict=True):
+            resampled = own_hits[own_totals > 0] / own_totals[own_totals > 0]
+            # Where every resample agrees, only the number of groups says how sure that is.
+            count = int(among.sum()) if np.ptp(resampled) else len(np.unique(self._group_of[among]))
+            share = float(hit.sum() / among.sum())
+            found[name] = _with_interval(share, resampled, wilson(round(share * count), count))
+        return found
 
     def decisions(self, flagged: ArrayLike) -> dict[str, Estimate]:
         """Those that are defined: without a flag there is no precision."""
         labels, flagged = self._labels, np.asarray(flagged, bool)
-        cells = 2 * labels + flagged
-        observed = metrics.confusion_matrix(labels, flagged, labels=[False, True]).reshape(1, 4)
-        tn, fp, fn, tp = np.vstack([observed, *(weights @ np.eye(4)[cells] for weights in self.resamples())]).T
-        with np.errstate(invalid="ignore"):
-            rates = {
-                "Accuracy": (tn + tp) / (tn + fp + fn + tp),
-                "Precision": tp / (tp + fp),
-                "Recall": tp / (tp + fn),
-                "F1": 2 * tp / (2 * tp + fp + fn),
-                FALSE_POSITIVES: fp / (fp + tn),
-                FALSE_NEGATIVES: fn / (tp + fn),
+        everyone = np.ones_like(labels)
+        found = self.shares(
+            {
+                "Accuracy": (labels == flagged, everyone),
+                "Precision": (labels, flagged),
+                "Recall": (flagged, labels),
+                FALSE_POSITIVES: (flagged, ~labels),
+                FALSE_NEGATIVES: (~flagged, labels),
+                "Overlap": (labels & flagged, labels | flagged),
             }
-        found = {name: _with_interval(rate[0], rate[1:]) for name, rate in rates.items() if not np.isnan(rate[0])}
-        among = {
-            "Precision": flagged,
-            "Recall": labels,
-            FALSE_POSITIVES: ~labels,
-            FALSE_NEGATIVES: labels,
-            "F1": labels,
-        }
-        for name, rate in found.items():
-            if rate.low == rate.high:  # Resampling can't show an error that none of the files has.
-                groups = len(np.unique(self._group_of[among.get(name, slice(None))])) or 1
-                found[name] = estimate(rate.value, *wilson(round(rate.value * groups), groups))
+        )
+        if overlap := found.pop("Overlap", None):  # F1 rises with it, so its interval follows.
+            found["F1"] = estimate(*(2 * share / (1 + share) for share in (overlap.value, overlap.low, overlap.high)))
         return found
 
 
@@ -113,5 +121,17 @@ def wilson(count: int, total: int) -> tuple[float, float]:
     return low, high
 
 
-def _with_interval(value: float, resampled: Any) -> Estimate:
-    return estimate(float(value), *np.nanpercentile(resampled, [2.5, 97.5]).tolist())
+def _newcombe(area: float, genuine: int, fake: int) -> tuple[float, float]:
+    """The interval of an AUC that is to it what Wilson's is to a share."""
+
+    def excess(true: float) -> float:
+        overlap = ((genuine + fake) / 2 - 1) * ((1 - true) / (2 - true) + true / (1 + true))
+        return (true - observed) ** 2 - Z**2 * true * (1 - true) * (1 + overlap) / genuine / fake
+
+    observed = min(max(area, 1e-6), 1 - 1e-6)
+    return brentq(excess, 0, observed), brentq(excess, observed, 1)
+
+
+def _with_interval(value: float, resampled: Any, at_least: tuple[float, float]) -> Estimate:
+    low, high = np.nanpercentile(resampled, [2.5, 97.5]).tolist()
+    return estimate(float(value), min(low, at_least[0]), max(high, at_least[1]))

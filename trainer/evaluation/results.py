@@ -1,18 +1,20 @@
 """Measure a model on labelled files."""
 
 from collections.abc import Sequence
+from typing import get_args
 
+import numpy as np
 import pandas as pd
 
-from detector.analysis import Kind, SignalName, Verdict
-from detector.models.card import FORWARDED, Estimate, Result
-from detector.models.model import Model
-from trainer.data.forwarding import forwarded
+from detector.analysis import Kind, Leaning, SignalName
+from detector.models.card import Result, Shares
+from detector.scorers.scorer import Scorer
 from trainer.data.sample import Collection, DataError, Sample
 from trainer.data.splits import fixed_role
 from trainer.data.stills import video_stills
 from trainer.data.traits import TRAITS, with_traits
-from trainer.evaluation.examining import COLLECTION_SIGNALS, examine, judgeable
+from trainer.evaluation.examining import COLLECTION_SIGNALS, examine, examine_with_copies, judgeable
+from trainer.evaluation.familiarity import Familiarity
 from trainer.evaluation.metrics import (
     AUC,
     EER,
@@ -20,10 +22,8 @@ from trainer.evaluation.metrics import (
     UNASSESSED_SCORE,
     Bootstrap,
     calibration_error,
-    estimate,
-    wilson,
 )
-from trainer.evaluation.scores import score_table
+from trainer.evaluation.scores import score_table, stored_scores
 
 MIN_SLICE_FILES = 10
 BOTH_CLASSES = "sources with both classes"
@@ -36,37 +36,32 @@ COLLECTION_TITLES: dict[Collection, str] = {
 KIND_TITLES: dict[Kind, str] = {"video": "Videos", "image": "Pictures", "audio": "Recordings"}
 
 
-def evaluate(samples: Sequence[Sample], model: Model, *, thorough: bool = False) -> list[Result]:
-    """On the official test split or the fixed test sources. Failing those on every file, familiar datasets apart."""
-    if any(sample.is_features for sample in samples) and model.card.architecture != "lfcc-bilstm":
+def evaluate(samples: Sequence[Sample], scorer: Scorer, *, thorough: bool = False) -> list[Result]:
+    """On the official test split or the fixed test sources, or else on every file. Familiar ones are set apart."""
+    checkpoint = scorer.checkpoint
+    if any(sample.is_features for sample in samples) and scorer.card.architecture != "lfcc-bilstm":
         raise DataError("Only an lfcc-bilstm model can read feature tables.")
-    if test := [sample for sample in samples if (sample.split or fixed_role(sample)) == "test"]:
-        sets = {"test": test + video_stills(test)}
-    else:
-        familiar = {source.name for source in model.card.sources}
-        sets = {
-            "given": [sample for sample in samples if sample.dataset not in familiar],
-            "trained on": [sample for sample in samples if sample.dataset in familiar],
-        }
-    results = [result for role, members in sets.items() for result in measure(members, model, role, thorough)]
-    if not results:
-        raise DataError(
-            f"None of the listed files could be read, or is of a kind that {model.checkpoint.name} examines."
-        )
+    test = [sample for sample in samples if (sample.split or fixed_role(sample)) == "test"]
+    table = scores_on(test + video_stills(test) if test else samples, scorer, "test" if test else "given", thorough)
+    table = Familiarity.of(scorer.card, checkpoint.folder, stored_scores(checkpoint.folder)).with_roles(table)
+    if not (results := all_results(table, thorough)):
+        raise DataError(f"None of the listed files could be read, or is of a kind that {checkpoint.name} examines.")
     return results
 
 
-def measure(samples: Sequence[Sample], model: Model, role: str, thorough: bool) -> list[Result]:
-    """Pooled and by source. `thorough` adds one-class sources, false alarms by slice, and forwarded copies."""
-    samples = judgeable(samples, model.card)
-    sets = (
-        {role: with_traits(samples), role + FORWARDED: [*forwarded(samples).values()]} if thorough else {role: samples}
-    )
+def scores_on(samples: Sequence[Sample], scorer: Scorer, role: str, thorough: bool) -> pd.DataFrame:
+    """`thorough` adds forwarded copies, and the traits by which false alarms are sliced."""
+    samples = judgeable(samples, scorer.card)
+    examined = examine_with_copies(with_traits(samples), scorer, role) if thorough else examine(samples, scorer, role)
+    return score_table(examined, scorer.card.calibration)
+
+
+def all_results(table: pd.DataFrame, thorough: bool) -> list[Result]:
+    """For each role, pooled and by source. `thorough` adds one-class sources, and false alarms by slice."""
     results = []
-    for name, members in sets.items():
-        table = score_table(examine(members, model, name), model.card.calibration)
-        results += results_of(table, name) + results_by_source(table, name)
-        results += _by_kind_of_source(table, name) + _false_alarm_slices(table, name) if thorough else []
+    for role, rows in table.groupby("role"):
+        results += results_of(rows, role) + results_by_source(rows, role)
+        results += _by_kind_of_source(rows, role) + _false_alarm_slices(rows, role) if thorough else []
     return results
 
 
@@ -119,17 +114,24 @@ def results_by_source(table: pd.DataFrame, role: str) -> list[Result]:
     ]
 
 
+def verdict_result(rows: pd.DataFrame) -> Result:
+    """For files of one kind and role."""
+    return _result(KIND_TITLES[rows["kind"].iloc[0]], None, rows["role"].iloc[0], rows)
+
+
 def _result(title: str, signal: SignalName | None, role: str, rows: pd.DataFrame) -> Result:
     labels = rows[f"{signal}_fake" if signal else "fake"].to_numpy(bool)
     scores, verdicts = rows[signal or "score"].fillna(UNASSESSED_SCORE), rows["verdict"]
-    ranking = Bootstrap(labels, rows["group"]).ranking(scores)
-
-    def share(among: "pd.Series[str]", verdict: Verdict) -> Estimate | None:
-        if signal or among.empty:
-            return None
-        count = int((among == verdict).sum())
-        return estimate(count / len(among), *wilson(count, len(among)))
-
+    ranking = (resampled := Bootstrap(labels, rows["group"])).ranking(scores)
+    accused, leanings = verdicts == "likely_fake", get_args(Leaning) if rows["leaning"].notna().any() else ()
+    counted = {
+        "false_alarms": (accused, ~labels),
+        "caught": (accused, labels),
+        "missed": (verdicts == "little_evidence", labels),
+        "inconclusive": (verdicts == "inconclusive", np.ones_like(labels)),
+        **{f"{way} {fake}": (rows["leaning"] == way, labels == fake) for way in leanings for fake in (False, True)},
+    }
+    shares = {} if signal else resampled.shares(counted)
     return Result(
         title=title,
         kind=rows["kind"].iloc[0],
@@ -140,8 +142,12 @@ def _result(title: str, signal: SignalName | None, role: str, rows: pd.DataFrame
         auc=ranking.get(AUC),
         equal_error_rate=ranking.get(EER),
         calibration_error=round(calibration_error(labels, scores.to_numpy()), 4) if ranking else None,
-        false_alarms=share(verdicts[~labels], "likely_fake"),
-        caught=share(verdicts[labels], "likely_fake"),
-        missed=share(verdicts[labels], "little_evidence"),
-        inconclusive=share(verdicts, "inconclusive"),
+        false_alarms=shares.get("false_alarms"),
+        caught=shares.get("caught"),
+        missed=shares.get("missed"),
+        inconclusive=shares.get("inconclusive"),
+        leanings={
+            way: Shares(genuine=shares[f"{way} False"], fake=shares[f"{way} True"])
+            for way in (leanings if ranking and shares else ())
+        },
     )

@@ -1,16 +1,13 @@
 """Recalibrate the active model on the settled reviews, and compare the two on reviews that were held out."""
 
-import shutil
-import tempfile
 import time
 from collections import Counter
-from pathlib import Path
 
 from detector.models.card import Result
-from detector.models.model import load_model
 from detector.models.registry import find_checkpoint, user_models
 from detector.progress import Progress
 from detector.record import Record
+from detector.scorers.registry import load_scorer
 from detector.storage import home
 from trainer.data.readers import reviews
 from trainer.data.sample import DataError, Sample
@@ -18,12 +15,11 @@ from trainer.evaluation.calibration import calibrate
 from trainer.evaluation.examining import Examined, examine, judgeable
 from trainer.evaluation.results import results_of
 from trainer.evaluation.scores import examined_of, score_table, stored_scores
-from trainer.publishing.saving import publish, write_results
+from trainer.publishing.recalibrating import COMPARISON_FILE, save_copy
 from trainer.runs.progress import listener
 
 MIN_TO_LEARN, MIN_HELD_OUT = 5, 2  # Of each class.
 MAX_REVIEWS = 400  # The latest, which keeps it to minutes.
-COMPARISON_FILE = "comparison.json"
 HELD_OUT = "held-out reviews"
 
 
@@ -40,10 +36,10 @@ def learn_from_reviews(progress: Progress) -> Comparison:
     learning, held_out = ([s for s in samples[-MAX_REVIEWS:] if (s.split == "test") == out] for out in (False, True))
     _check_enough(learning, held_out)
     listener.set(progress)
-    model, earlier = load_model(current.name), examined_of(stored_scores(current.folder))
+    model, earlier = load_scorer(current.name), examined_of(stored_scores(current.folder))
     learnt = [*filter(_is_fully_judged, examine(learning, model, "reviewed"))]
     tested = [*filter(_is_fully_judged, examine(held_out, model, HELD_OUT))]
-    calibration = calibrate(earlier, learnt)
+    calibration = calibrate(earlier, learnt, current.card.calibration.false_alarms)
     if not calibration.thresholds or current.card.calibration.thresholds.keys() - calibration.thresholds.keys():
         raise DataError(
             f"{current.name} has too few validation scores, and these reviews alone are too few to calibrate it."
@@ -54,14 +50,9 @@ def learn_from_reviews(progress: Progress) -> Comparison:
         for model_name, own in ((current.name, current.card.calibration), (name, calibration))
     }
     comparison = Comparison(current=current.name, challenger=name, learnt_from=len(learnt), results=results)
-    training = current.card.training | {"recalibrated": {"from": current.name, "reviews": len(learnt)}}
-    card = current.card.model_copy(update={"calibration": calibration, "training": training, "localisation": []})
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = shutil.copytree(current.folder, Path(scratch) / name, copy_function=shutil.copyfile)
-        # The reviewed files' own scores stay out of it, so that deleting a case leaves nothing behind.
-        write_results(name, card, score_table(earlier, calibration), folder, results[name])
-        (folder / COMPARISON_FILE).write_bytes(comparison.model_dump_json().encode())
-        publish(name, folder)
+    # The reviewed files' own scores stay out of it, so that deleting a case leaves nothing behind.
+    files = {COMPARISON_FILE: comparison.model_dump_json().encode()}
+    save_copy(name, current, earlier, calibration, {"reviews": len(learnt)}, results[name], files)
     return comparison
 
 

@@ -6,19 +6,22 @@ from detector.analysis import NEVER_DECIDES
 from detector.models.card import ENSEMBLE, FORWARDED, Card, Estimate, Localisation, Result
 
 ROLES = {
-    "test": "Test sources, which neither training nor tuning saw",
-    "validation": "Validation sources, which chose the settings, calibration and thresholds",
-    "holdout": "Held-out groups of the training sources",
-    "not trained on": "All groups kept out of training: the three sets above together",
+    "test": "Sources that neither training nor tuning saw",
+    "unchecked test": "Test files, whose sources may be among those of training",
+    "holdout": "Other files of the sources that it was trained or tuned on",
+    "validation": "Validation files, which chose the settings, calibration and thresholds",
     "held-out reviews": "Reviewed files that were held out of the recalibration",
     "given": "The given files",
-    "trained on": "Files from datasets that the model was trained on, which flatter it",
+    "trained on": "Files that the model was, or may have been, trained or tuned on, which flatter it",
 }
 METHOD = """\
-Brackets hold 95% intervals: by resampling groups for AUC and equal error rate (EER), and Wilson's for shares. A file
-without a score counts as 0.5. A false alarm is a genuine file called `likely_fake`; a fake is caught by `likely_fake`
-and missed by `little_evidence`. Rows with those shares use the file's score, and the others one signal's. Face stills
-and pictures include one frame of each test and validation video. ECE is the expected calibration error at even odds."""
+A false alarm is a genuine file called `likely_fake`. A fake is caught by `likely_fake`, and missed by
+`little_evidence`. No tag or credential is read. AUC is the chance that a fake scores higher than a genuine file, and a
+file without a score counts as 0.5. EER is the error rate where both errors are equally common. ECE is the mean gap
+between the score and the share of fakes, at even odds. Brackets hold 95% intervals: by resampling groups of related
+files, and at least as wide as Wilson's or Newcombe's. Rows with shares of verdicts use the file's score, and the others
+one signal's. Pictures include one frame of each test and validation video. Forwarded copies are compressed as by a
+messenger."""
 
 SPLICING = """\
 One to two seconds of a fake are spliced into a genuine file of the same group, and as a control as much genuine
@@ -26,44 +29,80 @@ material. AP is the average precision of `segments`, which must overlap the span
 
 
 def model_card(name: str, card: Card) -> str:
-    thresholds = [
-        (kind, *(("never", "never") if limits == NEVER_DECIDES else (f"{limits.lower:.2f}", f"{limits.upper:.2f}")))
-        for kind, limits in card.calibration.thresholds.items()
-    ]
-    alone = ", ".join(f"{scale.replace('_', ' ')} {upper:.2f}" for scale, upper in card.calibration.lone_uppers.items())
+    """What matters comes first, and the long tables are folded away."""
     settings = ", ".join(f"`{key}={value}`" for key, value in card.training.get("settings", {}).items())
+    pooled = [r for r in card.results if not (r.source or r.slice)]
+    first = [r for r in pooled if r.role.startswith("test")] or [r for r in pooled if r.role.startswith("holdout")]
     sections = [
         f"# Model card: {name}",
         f"Architecture `{card.architecture}`, with the signals {', '.join(card.signals)}. It has {card.parameters:,} "
         f"parameters, of which {card.trained_parameters:,} were trained. A score is evidence for a person to weigh, "
         "never proof.",
+        *_recalibration(card),
+        "## Results",
+        results_tables(first),
+        METHOD,
+        *_leanings(first),
+        *(["## What it doesn't detect", _table(("Kind", "Missed"), card.blind_spots.items())] * bool(card.blind_spots)),
+        "## Thresholds",
+        *_thresholds(card),
+        "## More results",
+        _folded(
+            "By source and by slice, and on familiar files", results_tables([r for r in card.results if r not in first])
+        ),
+        *localisation_table(card.localisation),
+        "## Training",
         f"It averages the log odds of {', '.join(card.options['members'])}."
         if card.architecture == ENSEMBLE
         else f"Trained by the `{card.training.get('recipe')}` recipe with {settings}.",
-        *(
-            ["It is `{from}`, recalibrated on {reviews} reviewed files.".format_map(card.training["recalibrated"])]
-            if "recalibrated" in card.training
-            else []
-        ),
-        "## Thresholds",
-        _table(("Kind", "`little_evidence` under", "`likely_fake` over"), thresholds)
-        if thresholds
-        else "Uncalibrated: there was too little validation data, so every verdict is `inconclusive`.",
-        *[f"A file with only one signal must also pass that signal's own threshold: {alone}."] * bool(alone),
-        "## Results",
-        METHOD,
-        results_tables(card.results),
-        *localisation_table(card.localisation),
-        *(["## What it doesn't detect", _table(("Kind", "Missed"), card.blind_spots.items())] * bool(card.blind_spots)),
-        "## Training data",
+        *[_table(("Backbone", "Revision"), card.backbones.items())] * bool(card.backbones),
         "The terms of the data limit the weights: where any source below is for research or non-commercial use only, "
         "so are they. The labels are the sources' own, and the terms are as reported, not verified.",
-        _table(
-            ("Dataset", "Files", "Terms"),
-            ((s.name, str(s.files), min(s.terms, key=len, default="")) for s in card.sources),
+        _folded(
+            f"The {len(card.sources)} datasets",
+            _table(
+                ("Dataset", "Files", "Terms"),
+                ((s.name, str(s.files), min(s.terms, key=len, default="")) for s in card.sources),
+            ),
         ),
     ]
     return "\n\n".join(sections) + "\n"
+
+
+def _recalibration(card: Card) -> list[str]:
+    if not (how := card.training.get("recalibrated")):
+        return []
+    on = f"{how['reviews']} reviewed files" if "reviews" in how else how.get("data", "its own validation files")
+    return [f"It is `{how['from']}`, recalibrated on {on}."]
+
+
+def _thresholds(card: Card) -> list[str]:
+    calibration = card.calibration
+    if not calibration.thresholds:
+        return ["Uncalibrated: there was too little validation data, so every verdict is `inconclusive`."]
+    rows = [
+        (key, *(("never", "never") if limits == NEVER_DECIDES else (f"{limits.lower:.2f}", f"{limits.upper:.2f}")))
+        for key, limits in calibration.by_scales.items()
+        if limits
+    ]
+    aim = f"They allow {100 * calibration.false_alarms:g}% false alarms, whichever signals a file has."
+    return [aim, _table(("Kind and signals", "`little_evidence` under", "`likely_fake` over"), rows)]
+
+
+def _leanings(results: Sequence[Result]) -> list[str]:
+    rows = [
+        (result.title, way, _cell(shares.genuine, ".0%"), _cell(shares.fake, ".0%"))
+        for result in results
+        if not result.role.endswith(FORWARDED)
+        for way, shares in result.leanings.items()
+    ]
+    return ["### Inconclusive files that lean", _table(("", "Leaning", "Of the genuine", "Of the fakes"), rows)] * bool(
+        rows
+    )
+
+
+def _folded(summary: str, body: str) -> str:
+    return f"<details><summary>{summary}</summary>\n\n{body}\n\n</details>"
 
 
 def results_tables(results: Sequence[Result]) -> str:

@@ -6,24 +6,20 @@ from pathlib import Path
 
 import pandas as pd
 
-from detector.models.card import Card, Result
+from detector.models.card import FORWARDED, Card, Result
 from detector.models.registry import check_new_name, save_card, user_models
-from trainer.evaluation.results import results_by_source, results_of
+from trainer.evaluation.familiarity import Familiarity
+from trainer.evaluation.results import all_results, results_of
 from trainer.evaluation.scores import SCORES_FILE
 from trainer.publishing.model_card import model_card
 
 
 def write_results(name: str, card: Card, table: pd.DataFrame, folder: Path, more: Sequence[Result] = ()) -> None:
-    by_role = {role: table[table["role"] == role] for role in ("test", "validation", "holdout")}
-    face_videos = table[(table["collection"] == "video") & (table["kind"] == "video")]
-    results = [
-        *(result for role, rows in by_role.items() for result in results_of(rows, role)),
-        *results_by_source(by_role["test"], "test"),
-        *more,
-        *(result for result in results_of(face_videos, "not trained on") if result.signal),
-    ]
-    once = {(result.role, result.title, result.source, result.slice): result for result in results}
-    card = card.model_copy(update={"results": list(once.values())})
+    table = Familiarity.of(card, folder, table).with_roles(table)
+    is_test = table["role"].isin(["test", "test" + FORWARDED])
+    results = all_results(table[is_test], thorough=(table["role"] == "test" + FORWARDED).any())
+    results += [result for role, rows in table[~is_test].groupby("role") for result in results_of(rows, role)]
+    card = card.model_copy(update={"results": [*results, *more]})
     save_card(card, folder)
     table.to_parquet(folder / SCORES_FILE, index=False, compression="zstd")
     (folder / "README.md").write_text(model_card(name, card), encoding="utf-8")

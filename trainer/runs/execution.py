@@ -13,21 +13,24 @@ from pathlib import Path
 import torch
 
 from detector.errors import UnseamError
-from detector.models.card import Calibration, Source
-from detector.models.model import load_model
+from detector.models.calibration import Calibration
+from detector.models.card import Source
 from detector.models.registry import save_card
 from detector.models.weights import save_checkpoint
-from detector.scorers.network import can_judge
-from detector.storage import replacing
+from detector.scorers.registry import load_scorer
+from detector.signals.registry import signals_for
+from detector.storage import replacing, sha256_of
 from trainer.data.readers import read_dataset
 from trainer.data.sample import DataError, Sample
 from trainer.data.splits import assign_roles, with_validation
 from trainer.data.stills import video_stills
+from trainer.data.traits import with_traits
 from trainer.evaluation.audit import audit, audit_text
 from trainer.evaluation.calibration import calibrate
-from trainer.evaluation.examining import examine
+from trainer.evaluation.examining import examine, examine_with_copies
+from trainer.evaluation.familiarity import save_trained_on
 from trainer.evaluation.localisation import localisation
-from trainer.evaluation.results import measure
+from trainer.evaluation.results import all_results, scores_on
 from trainer.evaluation.scores import SCORES_FILE, score_table
 from trainer.publishing.model_card import localisation_table, results_tables
 from trainer.publishing.saving import publish, write_results
@@ -109,37 +112,42 @@ def _cause(error: Exception) -> str:
 
 def _finish(run: Run, trained: Trained, samples: Sequence[Sample]) -> Path:
     """Scores come from the saved checkpoint, through the same code as a user's file."""
-    folder, signals = run.folder / "model", trained.card.signals
+    folder = run.folder / "model"
     facts = {
         "training": run.request.model_dump(include={"recipe", "settings"}),
         "sources": _sources(trained.samples),
     }
     card = save_checkpoint(trained.network, trained.card.model_copy(update=facts), folder, trained.int8)
-    model = load_model(str(folder))
+    save_trained_on((sha256_of(sample.path) for sample in trained.samples if sample.path.is_file()), folder)
+    scorer = load_scorer(str(folder))
     by_role = {role: [s for s in samples if s.role == role] for role in ("validation", "holdout", "test")}
-    for role in ("validation", "test") if can_judge(signals, "image") else ():
+    for role in ("validation", "test") if signals_for(card, "image") else ():
         by_role[role] += video_stills(by_role[role])
-    examined = [item for role, members in by_role.items() for item in examine(members, model, role)]
+    examined = examine_with_copies(by_role["validation"], scorer, "validation")
+    examined += examine(by_role["holdout"], scorer, "holdout")
+    if trained.thorough:
+        examined += examine_with_copies(with_traits(by_role["test"]), scorer, "test")
+    else:
+        examined += examine(by_role["test"], scorer, "test")
     calibration = calibrate([*examined, *trained.left_out])
     if samples[0].is_features:  # They were extracted elsewhere, so their thresholds say nothing of recordings.
         calibration = Calibration(lines=calibration.lines)
     table, history = score_table([*examined, *trained.left_out], calibration), history_of(run.folder)
     history.to_parquet(folder / HISTORY_FILE)
-    card, more = card.model_copy(update={"calibration": calibration}), trained.results
+    card = card.model_copy(update={"calibration": calibration})
     if trained.thorough:
         save_card(card, folder)
-        model = load_model(str(folder))
-        card = card.model_copy(update={"localisation": localisation(by_role["test"], model, "test")})
-        more = more + measure(by_role["test"], model, "test", thorough=True)
-    write_results(run.name, card, table, folder, more)
+        card = card.model_copy(update={"localisation": localisation(by_role["test"], load_scorer(str(folder)), "test")})
+    write_results(run.name, card, table, folder, trained.results)
     shutil.copy(folder / SCORES_FILE, run.folder)
     save_plots(history, table[table["role"] == "test"], run.folder)
     return folder
 
 
 def _measure_by_yardstick(run: Run, folder: Path, left_out: list[Sample]) -> None:
-    model = load_model(str(folder))
-    results = results_tables(measure(left_out + video_stills(left_out), model, "validation", thorough=True))
+    model = load_scorer(str(folder))
+    table = scores_on(left_out + video_stills(left_out), model, "validation", thorough=True)
+    results = results_tables(all_results(table, thorough=True))
     spans = localisation_table(localisation(left_out, model, "validation"))
     (run.folder / YARDSTICK_FILE).write_text("\n\n".join([results, *spans]) + "\n", encoding="utf-8")
 

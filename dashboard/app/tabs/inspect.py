@@ -26,7 +26,7 @@ from detector.errors import UnseamError, sentence_for
 from detector.explain.methods import Method
 from detector.jobs.job import Job
 from detector.models.registry import active_model, model_folders
-from detector.scorers.network import can_judge
+from detector.signals.registry import signals_for
 from detector.storage import ASSETS, sha256_of
 
 EXAMPLES = {
@@ -121,7 +121,7 @@ class InspectTab:
         jobs = {
             name: session.start(opinion_of, explaining_worker, model=name, **session.request)
             for name, card in cards.items()
-            if can_judge(card.signals, analysis.kind or "video")
+            if signals_for(card, analysis.kind or "video")
         }
         shown = None
         while not session.closed and (shown is None or not all(state.finished for state in shown)):

@@ -7,7 +7,7 @@ import gradio as gr
 from dashboard.app.research import follow
 from dashboard.app.widgets import Updates, html, on, shown_errors, small_button
 from dashboard.rendering import wording
-from dashboard.rendering.templating import render, unseen_results
+from dashboard.rendering.templating import headline_results, render
 from dashboard.server.catalogue import catalogue
 from detector.models.card import ENSEMBLE
 from detector.models.registry import find_checkpoint, promote, promotions, undo_promotion
@@ -38,7 +38,9 @@ class ModelsTab:
                     name = gr.Textbox(label="Ensemble's name", placeholder="Its name", container=False, max_lines=1)
                     combine = small_button("Save ensemble")
                 combining = html(elem_id="combining")
-        html(render("section", title="On sources they never saw", text="Each model's test files, with 95% intervals."))
+        html(
+            render("section", title="How often they are wrong", text="On files kept from training, with 95% intervals.")
+        )
         self.table = html()
         outputs = [
             self.active,
@@ -66,7 +68,7 @@ class ModelsTab:
 
         (checkpoints, problems), (*earlier, active) = catalogue(), promotions()
         comparison = latest_comparison()
-        results = render("results", results={c.name: unseen_results(c.card) for c in checkpoints})
+        results = render("results", results={c.name: headline_results(c.card) for c in checkpoints})
         return {
             self.active: render(
                 "section",

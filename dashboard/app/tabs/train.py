@@ -9,7 +9,7 @@ from dashboard.app.tabs.run_form import RunForm
 from dashboard.app.widgets import Updates, html, on, plot, shown_errors, small_button
 from dashboard.rendering import wording
 from dashboard.rendering.chart_figures import chart_figure, counts_figure
-from dashboard.rendering.templating import render, unseen_results
+from dashboard.rendering.templating import headline_results, render
 from detector.errors import UnseamError
 from detector.models.registry import find_checkpoint, promote, promotions, undo_promotion, user_models
 from trainer.runs.history import history_of
@@ -93,7 +93,7 @@ class TrainTab:
         updates: Updates = {self.shown: now}
         if "status" in changed:
             about = {"request": run.request, "figures": _figures(history, state.is_active), "updates": len(history)}
-            results = unseen_results(card) if card else []
+            results = headline_results(card) if card else []
             updates[self.status] = render(
                 "run", name=run.name, state=state, card=card, is_active=is_active, results=results, **about
             )
@@ -122,7 +122,8 @@ def _result_figures(run: Run) -> list[Any]:
     from trainer.evaluation.results import by_kind
     from trainer.evaluation.scores import stored_scores
 
-    test = stored_scores(user_models() / run.name).query("role == 'test'")
+    scores = stored_scores(user_models() / run.name)
+    test = scores[scores["role"] == ("test" if (scores["role"] == "test").any() else "holdout")]
     if not (kinds := by_kind(test)):
         return [None] * 3
     charts = roc_chart(kinds), precision_recall_chart(kinds)

@@ -103,6 +103,7 @@
     card.className = `card live-verdict ${shown?.verdict ?? "not_assessed"}`;
     card.dataset.behind = behind ?? "";
     say("words", shown ? `${shown.words} ${scoreText(shown.score)}` : "Press Start");
+    say("notes", shown?.notes.join(" ") ?? "");
     if (shown) say("status", `Model ${shown.model} · ${behind.toFixed(1)} s behind`);
     for (const row of card.querySelectorAll("[data-signal]")) {
       const score = shown?.signals[row.dataset.signal].score;

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from torch import Tensor, nn
 
 from detector.analysis import SignalName
+from detector.downloads import REVISIONS
 from detector.errors import ModelError
 from detector.models.card import Card
 
@@ -60,6 +61,11 @@ class Network(nn.Module):
     def stages(self, signal: SignalName) -> dict[str, list[Stage]]:
         """This signal's parts, if they can be traced. They are then compiled, and score on a CPU without torch."""
         return {}
+
+    def backbones(self) -> dict[str, str]:
+        """The revision of each pretrained network. A layer that loads any names them in its `repositories`."""
+        names = {name for module in self.modules() for name in getattr(module, "repositories", ())}
+        return {name: REVISIONS[name] for name in sorted(names)}
 
     def trained_names(self) -> set[str]:
         """The entries of the state dictionary that a checkpoint holds."""

@@ -39,6 +39,7 @@ class Normalise(nn.Module):
 class VisionBackbone(nn.Module):
     def __init__(self, name: str, taps: Sequence[int], size: int) -> None:
         super().__init__()
+        self.repositories = [f"timm/{name}"]
         self.vit: VisionTransformer = pretrained(name, img_size=size, weight_init="skip")
         self.vit.blocks = self.vit.blocks[: max(taps)]
         self.vit.norm = nn.Identity()

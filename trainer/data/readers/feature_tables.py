@@ -39,7 +39,7 @@ def _read_pair(dataset: str, table: Path, split: Role | None) -> Iterator[Sample
     labels = {str(row[_id_column(row, labels_file)]): row for row in rows}
     if len(labels) < len(rows):
         raise DataError(f"{labels_file} lists an utterance more than once.")
-    features, folder = parquet.ParquetFile(table), cache() / "features-v1" / sha256_of(table)
+    features, folder = parquet.ParquetFile(table), cache() / "feature-tables" / sha256_of(table)
     id_column = _id_column(features.schema_arrow.names, table)
     for batch in features.iter_batches(ROWS_AT_ONCE, columns=[id_column, "features"]):
         for name, values in zip(map(str, batch[id_column].to_pylist()), batch["features"], strict=True):
@@ -75,7 +75,7 @@ def unpickled(root: Path) -> Path:
         return root
     files = [table.with_stem(stem) for table in tables for stem in ("features", "labels")]
     key = hashlib.sha256("".join(map(sha256_of, files)).encode()).hexdigest()[:20]
-    copy = cache() / "unpickled-v1" / key / root.resolve().name
+    copy = cache() / "unpickled" / key / root.resolve().name
     for file in files:
         if not (target := copy / file.relative_to(root).with_suffix(".parquet")).exists():
             table = pd.read_pickle(file)

@@ -31,7 +31,7 @@ def picture_features(
             pixels = degrade(pixels[:, :: rng.choice([-1, 1])].copy(), rng)
         return [runner("features", inputs.crop_picture(pixels)[None])[0]]
 
-    return load_features(samples, f"picture-features-v4-{inputs.picture_px}", extract, settings.degraded_copies)
+    return load_features(samples, f"picture-features-{inputs.picture_px}", extract, settings.degraded_copies)
 
 
 def fit_picture_head(

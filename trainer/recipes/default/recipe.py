@@ -9,7 +9,8 @@ from typing import cast
 import torch
 
 from detector.analysis import SIGNALS, Kind, SignalName
-from detector.models.card import Calibration, Card
+from detector.models.calibration import Calibration
+from detector.models.card import FORWARDED, Card
 from detector.models.inputs import Inputs
 from detector.models.networks.base import build_network
 from detector.models.networks.default.clip_picture import ClipPicture
@@ -20,7 +21,6 @@ from trainer.data.faces import load_face_clips
 from trainer.data.sample import DataError, Sample
 from trainer.data.splits import stable_hash
 from trainer.data.stills import video_stills
-from trainer.evaluation.calibration import CAUTIONING
 from trainer.evaluation.examining import Examined, facts_of
 from trainer.evaluation.results import results_of
 from trainer.evaluation.scores import score_table
@@ -39,10 +39,9 @@ OPTIONS = {
     "backbone": "vit_small_patch14_dinov2.lvd142m",
     "taps": [4, 6, 8],
     "blended_weight": 1.5,
-    "hears_neurons": True,
     "clip_captions": len(PHOTOGRAPHIC),
 }
-INPUTS = Inputs(face_stride=3, checks_faces=True, picture_px=160)
+INPUTS = Inputs(face_stride=3, picture_px=160)
 BLIND_SPOTS: dict[Kind, str] = {
     "video": "Wholly generated video, good talking heads, short edits, dubbing with a human voice, and any change "
     "outside the face and the voice.",
@@ -125,7 +124,9 @@ def _train_voice(
     )
     clean, passed_on = fit_voice(network.voice, spoken, settings, schedule, folder / "attention")
     as_speech = [replace(sample, fake=bool(sample.sound_fake), picture_fake=None) for sample in spoken]
-    return _as_examined(as_speech, clean, "voice") + _as_examined(as_speech, passed_on, "voice", CAUTIONING)
+    return _as_examined(as_speech, clean, "voice") + _as_examined(
+        as_speech, passed_on, "voice", "validation" + FORWARDED
+    )
 
 
 def _train_picture(

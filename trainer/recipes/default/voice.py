@@ -4,7 +4,7 @@ import hashlib
 import shutil
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import torch
@@ -15,7 +15,7 @@ from torch.nn import functional
 from detector.arrays import Floats
 from detector.media.sound import read_sound, sound_between
 from detector.media.speech import speech_windows
-from detector.models.networks.default.voice import NeuronPool, VoiceNetwork
+from detector.models.networks.default.voice import AttentivePool, VoiceNetwork
 from detector.models.torch_runner import TorchRunner
 from trainer.augment.speech import degrade_speech
 from trainer.data.features import Featured, load_features
@@ -44,7 +44,7 @@ def fit_voice(
 
     Gives the files' left-out logits, and those of the genuine recordings once they are forwarded.
     """
-    head, folds = cast(NeuronPool, network.head), assign_folds(samples, settings.folds)
+    head, folds = network.head, assign_folds(samples, settings.folds)
 
     def cross_fit(items: Sequence[Featured]) -> CrossFit:
         return CrossFit(items, [bool(item.sample.sound_fake) for item in items], settings.folds, folds)
@@ -52,7 +52,7 @@ def fit_voice(
     shuffled = sorted(samples, key=lambda sample: stable_hash(sample.path.name))
     some = [s for fake in (False, True) for s in [s for s in shuffled if s.sound_fake == fake][:FILES_FOR_ATTENTION]]
     runner, copies = TorchRunner(network), settings.degraded_copies
-    frames = _features(some, "speech-neurons-v1", lambda sound: runner("features", sound)[0][0, ::2], min(1, copies))
+    frames = _features(some, "speech-neurons", lambda sound: runner("features", sound)[0][0, ::2], min(1, copies))
     task = AttentionTask(head, cross_fit(frames), settings)
     fit(task, schedule, folder)
     task.to(runner.device).measure_bounds()
@@ -90,7 +90,7 @@ def _features(samples: Sequence[Sample], name: str, encode: Callable[[Floats], F
 class AttentionTask(Task):
     """Learns the attention beside a provisional linear layer, which `CrossFit.solve` then replaces."""
 
-    def __init__(self, head: NeuronPool, folds: CrossFit, settings: DefaultSettings) -> None:
+    def __init__(self, head: AttentivePool, folds: CrossFit, settings: DefaultSettings) -> None:
         super().__init__()
         self.head, self._folds, self._settings = head, folds, settings
         frames = torch.from_numpy(np.concatenate([item.window(0)[::3] for item in folds.items])).float()

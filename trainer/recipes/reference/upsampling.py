@@ -18,7 +18,7 @@ from detector.media.image import read_image
 from detector.models.card import Card
 from detector.models.inputs import Inputs
 from detector.models.networks.reference.upsampling_cnn import UpsamplingCnn
-from detector.signals.image import MIN_SIDE_PX
+from detector.signals.pictures import MIN_SIDE_PX
 from trainer.data.preparing import prepare
 from trainer.data.sample import DataError, Sample
 from trainer.recipes.reference.examples import Example
@@ -38,7 +38,7 @@ PICTURE_BYTES = 8e6
 
 def train(samples: Sequence[Sample], settings: UpsamplingSettings, folder: Path) -> Trained:
     wanted = [sample for sample in samples if sample.collection == "images"]
-    pictures = prepare(wanted, f"native-pictures-v1-{INPUTS.picture_px}", _write, "Cutting pictures")
+    pictures = prepare(wanted, f"native-pictures-{INPUTS.picture_px}", _write, "Cutting pictures")
     training, validation = ([(s, file) for s, file in pictures if s.role == r] for r in ("train", "validation"))
     if not (genuine := [file for sample, file in training if not sample.fake]):
         raise DataError("There is too little to train on: this recipe needs genuine pictures.")

@@ -26,6 +26,7 @@ class ClipPicture(nn.Module):
     """`captions` holds the embeddings of descriptions of photographs, and of as many of other pictures."""
 
     captions: Tensor
+    repositories = (CLIP,)
 
     def __init__(self, size: int, members: int, captions: int) -> None:
         super().__init__()

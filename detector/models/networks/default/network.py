@@ -7,7 +7,6 @@ from detector.models.inputs import Inputs
 from detector.models.networks.base import Network, Stage
 from detector.models.networks.default.clip_picture import ClipPicture
 from detector.models.networks.default.face import FaceEncoder, TemporalPool
-from detector.models.networks.default.picture import PictureNetwork
 
 
 class DefaultNetwork(Network):
@@ -15,7 +14,7 @@ class DefaultNetwork(Network):
 
     face_encoder: FaceEncoder
     face_temporal: TemporalPool
-    image: ClipPicture | PictureNetwork
+    image: ClipPicture
 
     def __init__(
         self,
@@ -25,11 +24,9 @@ class DefaultNetwork(Network):
         backbone: str,
         taps: Sequence[int],
         members: int,
-        blended_weight: float = 0.5,
-        hears_neurons: bool = False,
-        clip_captions: int = 0,
+        blended_weight: float,
+        clip_captions: int,
     ) -> None:
-        """The defaults are what a stored checkpoint means by naming none."""
         super().__init__()
         if "face" in signals:
             self.face_encoder = FaceEncoder(backbone, taps, inputs.face_px, blended_weight)
@@ -37,11 +34,9 @@ class DefaultNetwork(Network):
         if "voice" in signals:
             from detector.models.networks.default.voice import VoiceNetwork  # Importing transformers takes seconds.
 
-            self.voice = VoiceNetwork(members, hears_neurons)
-        if "image" in signals and clip_captions:
+            self.voice = VoiceNetwork(members)
+        if "image" in signals:
             self.image = ClipPicture(inputs.picture_px, members, clip_captions)
-        elif "image" in signals:
-            self.image = PictureNetwork(backbone, taps, inputs.picture_px, members)
 
     def stages(self, signal: SignalName) -> dict[str, list[Stage]]:
         if signal == "face":

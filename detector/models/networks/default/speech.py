@@ -37,19 +37,15 @@ def _pretrained(model: Any, repository: str, **options: Any) -> Any:
 class SpeechFeatures(nn.Module):
     mel_filters: Tensor
     waves: Tensor
+    repositories = (WAV2VEC, WHISPER)
 
-    def __init__(self, neurons: bool) -> None:
-        """With `neurons`, the features are the activations inside each block, and otherwise the blocks' outputs."""
+    def __init__(self) -> None:
+        """The features are the activations of the neurons inside each block."""
         super().__init__()
-        self._neurons = neurons
         self.wav2vec = _pretrained(Wav2Vec2Model, WAV2VEC, num_hidden_layers=BLOCKS, mask_time_prob=0.0)
         self.whisper = _pretrained(WhisperModel, WHISPER, encoder_layers=BLOCKS, decoder_layers=0).encoder
         wav2vec, whisper = self.wav2vec.config, self.whisper.config
-        self.width = (
-            BLOCKS * (wav2vec.intermediate_size + whisper.encoder_ffn_dim)
-            if neurons
-            else BLOCKS * wav2vec.hidden_size + (1 + BLOCKS) * whisper.d_model
-        )
+        self.width = BLOCKS * (wav2vec.intermediate_size + whisper.encoder_ffn_dim)
         filters = mel_filter_bank(FFT_SIZE // 2 + 1, 80, 0, SAMPLE_RATE / 2, SAMPLE_RATE, "slaney", "slaney")
         self.register_buffer("mel_filters", torch.tensor(filters.T, dtype=torch.float32), persistent=False)
         # The transform as a convolution, since OpenVINO's own takes longer than both networks.
@@ -85,17 +81,17 @@ class SpeechFeatures(nn.Module):
             hidden, inner = block.layer_norm(hidden + block.attention(hidden)[0]), block.feed_forward
             neurons = functional.gelu(inner.intermediate_dense(hidden))
             hidden = block.final_layer_norm(hidden + inner.output_dense(neurons))
-            layers.append(neurons if self._neurons else hidden)
+            layers.append(neurons)
         return layers
 
     def _whisper_layers(self, mel: Tensor) -> list[Tensor]:
         # Called block by block, since the encoder's own forward insists on 30 seconds.
         stem = functional.gelu(self.whisper.conv2(functional.gelu(self.whisper.conv1(mel)))).transpose(1, 2)
         hidden = stem + self.whisper.embed_positions.weight[: stem.shape[1]]
-        layers = [] if self._neurons else [stem]
+        layers = []
         for block in self.whisper.layers:
             hidden = hidden + block.self_attn(block.self_attn_layer_norm(hidden))[0]
             neurons = functional.gelu(block.fc1(block.final_layer_norm(hidden)))
             hidden = hidden + block.fc2(neurons)
-            layers.append(neurons if self._neurons else hidden)
+            layers.append(neurons)
         return layers

@@ -13,11 +13,13 @@ class AttentivePool(nn.Module):
 
     centre: Tensor
     scale: Tensor
+    bounds: Tensor  # Many neurons are nearly always silent, so strange sound could swing the logit without these.
 
     def __init__(self, width: int, members: int) -> None:
         super().__init__()
         self.register_buffer("centre", torch.zeros(width))
         self.register_buffer("scale", torch.ones(width))
+        self.register_buffer("bounds", torch.tensor([[-1e4], [1e4]]).repeat(1, 2 * width))
         self.attend = nn.Linear(width, members, bias=False)
         nn.init.zeros_(self.attend.weight)
         self.weight = nn.Parameter(torch.zeros(members, 2 * width))
@@ -31,30 +33,15 @@ class AttentivePool(nn.Module):
             attention = self.attend(frames).tanh().transpose(1, 2).softmax(-1)
             mean = attention @ frames
             spread = (attention @ frames.square() - mean.square() + VARIANCE_FLOOR).log()
-            return torch.cat([mean, spread], -1), attention
+            return torch.cat([mean, spread], -1).maximum(self.bounds[0]).minimum(self.bounds[1]), attention
 
     def forward(self, features: Tensor) -> tuple[Tensor, ...]:
-        """The members' mean (batch,) logit and (batch, frames) attention."""
+        """The members' mean (batch,) logit and (batch, frames) attention, and (batch, frames) logits.
+
+        The mean of those is the window's: they show how it would move with more of each frame.
+        """
         pooled, attention = self.pool(features)
-        return ((pooled * self.weight).sum(-1) + self.bias).mean(1), attention.mean(1)
-
-
-class NeuronPool(AttentivePool):
-    """Many neurons are nearly always silent, so strange sound could swing the logit if nothing bounded them."""
-
-    bounds: Tensor
-
-    def __init__(self, width: int, members: int) -> None:
-        super().__init__(width, members)
-        self.register_buffer("bounds", torch.tensor([[-1e4], [1e4]]).repeat(1, 2 * width))
-
-    def pool(self, features: Tensor) -> tuple[Tensor, Tensor]:
-        pooled, attention = super().pool(features)
-        return pooled.maximum(self.bounds[0]).minimum(self.bounds[1]), attention
-
-    def forward(self, features: Tensor) -> tuple[Tensor, ...]:
-        """Also (batch, frames) logits, whose mean is the window's: how it would move with more of each frame."""
-        logit, attention = super().forward(features)
+        logit, attention = ((pooled * self.weight).sum(-1) + self.bias).mean(1), attention.mean(1)
         with torch.autocast(features.device.type, enabled=False):
             of_mean, of_spread = self.weight.mean(0).chunk(2)
             offsets = (features - features.mean(1, keepdim=True)) / self.scale
@@ -65,10 +52,10 @@ class NeuronPool(AttentivePool):
 
 
 class VoiceNetwork(nn.Module):
-    def __init__(self, members: int, neurons: bool) -> None:
+    def __init__(self, members: int) -> None:
         super().__init__()
-        self.features = SpeechFeatures(neurons)
-        self.head = (NeuronPool if neurons else AttentivePool)(self.features.width, members)
+        self.features = SpeechFeatures()
+        self.head = AttentivePool(self.features.width, members)
 
     def pooled(self, samples: Tensor) -> Tensor:
         return self.head.pool(self.features(samples))[0]

@@ -14,6 +14,7 @@ class ConvolutionalEncoder(nn.Module):
     def __init__(self, name: str, *, frozen: bool, denoise: bool = False) -> None:
         super().__init__()
         backbone = pretrained(name, num_classes=0, global_pool="").eval()
+        self.repositories = [f"timm/{name}"]
         self.width: int = backbone.num_features
         self.normalise, self.denoise = Normalise(), denoise
         # Folding the normalisation into the convolutions is faster, and leaves no statistics to store.

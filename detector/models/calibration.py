@@ -1,0 +1,70 @@
+"""How a model's logits become scores, and the thresholds that its scores are held to."""
+
+import math
+from collections.abc import Iterable
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from detector.analysis import Kind, SignalName, Thresholds
+from detector.arrays import Floats
+from detector.record import Record
+
+Scale = Literal["face_video", "face_still", "voice", "image", "image_video", "sync"]
+"""What is calibrated on its own: a signal, in stills or in videos."""
+
+SCALES: dict[Kind, dict[SignalName, Scale]] = {
+    "video": {"face": "face_video", "voice": "voice", "image": "image_video", "sync": "sync"},
+    "image": {"face": "face_still", "image": "image"},
+    "audio": {"voice": "voice"},
+}
+MAX_LOG_RATIO = math.log(199)  # The validation sets are too small to support more certainty than 99.5%.
+DEFAULT_FALSE_ALARMS = 0.03
+DIGITS = 4
+
+
+class Line(Record):
+    """Turns a network's logit into a log likelihood ratio."""
+
+    slope: float = 1.0
+    offset: float = 0.0
+
+
+class Calibration(Record):
+    lines: dict[Scale, Line] = {}
+    thresholds: dict[Kind, Thresholds] = {}  # For any other set. A kind without them is uncalibrated.
+    by_scales: dict[str, Thresholds | None] = {}  # For each set of signals, since more give more chances of an alarm.
+    false_alarms: float = DEFAULT_FALSE_ALARMS  # The share of genuine files that the thresholds may accuse.
+    averages_signals: bool = False  # The thresholds were set on the signals' plain average.
+
+    def line(self, signal: SignalName, kind: Kind) -> Line:
+        return self.lines.get(SCALES[kind].get(signal, "image"), Line())
+
+    def usable_scales(self) -> set[Scale]:
+        """Those that had enough files for thresholds."""
+        return {scale for scale in self.lines for kind in SCALES if self.by_scales.get(scales_key(kind, [scale]))}
+
+    def thresholds_for(self, kind: Kind, signals: Iterable[SignalName]) -> Thresholds | None:
+        """For a file in which these were scored. None if one has no line, since its score would be a raw logit."""
+        scales = {SCALES[kind][signal] for signal in signals}
+        if kind not in self.thresholds or scales - self.lines.keys():
+            return None
+        return self.by_scales.get(scales_key(kind, scales), self.thresholds[kind])
+
+
+def scales_key(kind: Kind, scales: Iterable[str]) -> str:
+    return f"{kind}: {', '.join(sorted(scales))}"
+
+
+def log_ratios(logits: ArrayLike, line: Line) -> Floats:
+    """Limited smoothly, so that files keep their order."""
+    return MAX_LOG_RATIO * np.tanh((line.slope * np.asarray(logits) + line.offset) / MAX_LOG_RATIO)
+
+
+def probability(log_ratio: float) -> float:
+    return round(1 / (1 + math.exp(-log_ratio)), DIGITS)
+
+
+def log_ratio_of(score: float) -> float:
+    return math.log(score / (1 - score))
