@@ -3,10 +3,16 @@ BIN := .venv/bin
 
 PYTEST := MKL_NUM_THREADS=1 $(BIN)/pytest --numprocesses=2 --dist=loadfile --no-loadscope-reorder
 
-.PHONY: app test test-all
+.PHONY: app model test test-all
 
 app: .venv/installed
 	$(BIN)/gradio app.py
+
+# From a manifest to the shipped model. Repeat it to resume.
+NAME ?= next-default
+model: .venv/installed
+	$(BIN)/unseam train default --data "$(DATA)" --name "$(NAME)" --set face_encoder_from=default --set speech_windows=1
+	$(BIN)/python -m trainer.publishing.shipping "$(NAME)" default
 
 test: .venv/installed
 	$(BIN)/ruff check .

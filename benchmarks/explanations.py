@@ -24,7 +24,7 @@ from detector.explain.regions import hottest_spot
 from detector.faces.mesh import enclosing_square
 from detector.media.sound import read_sound
 from detector.media.speech import speech_windows
-from detector.models.calibration import log_ratios, probability
+from detector.models.calibration import Line, log_ratios, probability
 from detector.models.model import load_model
 from detector.models.torch_runner import TorchRunner
 from trainer.augment.self_blend import self_blend
@@ -38,7 +38,9 @@ RANDOMISED_FACES = 6
 
 
 def scores(model, scale, logits):
-    return np.array([probability(ratio) for ratio in log_ratios(logits, model.card.calibration.line(scale))])
+    return np.array(
+        [probability(ratio) for ratio in log_ratios(logits, model.card.calibration.lines.get(scale, Line()))]
+    )
 
 
 def crop_of(model, region, pixels=None):

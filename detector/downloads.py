@@ -15,6 +15,7 @@ from detector.storage import cache, replacing, sha256_of
 
 # Models are trained on these very weights, so a backbone never follows its repository.
 REVISIONS = {
+    "facebook/w2v-bert-2.0": "da985ba0987f70aaeb84a80f2851cfac8c697a7b",
     "facebook/wav2vec2-base-960h": "22aad52d435eb6dbaf354bdad9b0da84ce7d6156",
     "openai/whisper-base": "e37978b90ca9030d5170a5c07aadb050351a65bb",
     "timm/efficientnet_b0.ra_in1k": "1b5383e5f79cc0f7fc067e372f8f26a5fa73f26a",

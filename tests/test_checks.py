@@ -13,8 +13,8 @@ from detector.explain.faithfulness import check_faithfulness
 from detector.explain.methods import DEFAULT_METHOD
 from detector.explain.regions import face_region, hottest_spot
 from detector.faces.tracking import find_faces
+from detector.models.calibration import log_ratios
 from detector.models.model import load_model
-from detector.verdict.fusion import log_ratios
 from trainer.augment.self_blend import self_blend
 from trainer.data.faces import Region
 
@@ -34,7 +34,7 @@ def test_the_default_heatmap_peaks_in_the_mask_of_a_detected_forgery():
         face = find_faces(pixels)[0]
         forged, mask = self_blend(Region(pixels, face.landmarks[:, :2]), rng)
         crop = model.inputs.crop_face(forged, face.square)
-        if log_ratios(model.crop_logits("face", [crop]), model.card.calibration.line("face_still")) > 0:
+        if log_ratios(model.crop_logits("face", [crop]), model.card.calibration.line("face", "image")) > 0:
             x, y = hottest_spot(attribute(model.runners.with_torch("face"), "face", crop, DEFAULT_METHOD))
             hits.append(model.inputs.crop_face(mask, face.square)[y, x] > 0.05)
     assert len(hits) >= 6 and np.mean(hits) >= 0.8

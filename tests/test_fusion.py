@@ -1,60 +1,96 @@
+"""From readings to a score, a verdict and a leaning."""
+
 import itertools
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.stats import beta
+from made_readings import subject
 
-from detector.analysis import NEVER_DECIDES, SIGNALS, Place, Thresholds
-from detector.models.card import Calibration, Line
+from detector.analysis import Thresholds
+from detector.models.calibration import Calibration, Line, log_ratio_of
 from detector.models.inputs import Inputs
+from detector.provenance import Declaration, Provenance
 from detector.signals.people import face_windows
-from detector.signals.readings import Reading, Readings, Subject
-from detector.verdict.fusion import fuse
-from trainer.evaluation.calibration import CAUTIONING, calibrate, choose_thresholds
-from trainer.evaluation.examining import Examined, Facts
+from detector.signals.readings import NOT_ITS_SIGNAL, Caveat, Member, Readings, Subject
+from detector.verdict.decision import decide
+from detector.verdict.fusion import across_signals
 
+LIMITS = Thresholds(lower=0.3, upper=0.8)
 CALIBRATION = Calibration(
-    lines=dict.fromkeys(["face_video", "voice"], Line()), thresholds={"video": Thresholds(lower=0.3, upper=0.8)}
+    lines=dict.fromkeys(["face_video", "face_still", "voice", "image"], Line()),
+    thresholds=dict.fromkeys(["video", "image"], LIMITS),
 )
-PLACES = [Place(time_s=0, x=0, y=0, side=100, angle=0)]
+SIGNED = Provenance(status="valid", declares_ai=True, declarations=[Declaration(source="C2PA", verified=True)])
+TAGGED = Provenance(declares_ai=True, declarations=[Declaration(source="PNG parameters")])
+BROKEN, CAMERA = Provenance(status="invalid"), Provenance(status="valid", signer_trusted=True)
 
 
 def person(logits):
-    return Subject(signal="face", readings=[Reading(s, s + 1, logit) for s, logit in enumerate(logits)], places=PLACES)
+    return subject("face", *logits)
 
 
-def fused(*subjects, calibration=CALIBRATION):
-    return fuse(Readings(kind="video", duration_s=1e4, subjects=list(subjects)), calibration)
+def decided(*subjects, calibration=CALIBRATION, kind="video", provenance=None, **more):
+    return decide(Readings(kind=kind, duration_s=1e4, subjects=list(subjects), **more), calibration, provenance)
 
 
-@pytest.mark.parametrize(("logit", "verdict"), [(3, "likely_fake"), (0, "inconclusive"), (-3, "little_evidence")])
-def test_the_thresholds_decide_the_verdict(logit, verdict):
-    assert fused(person([logit] * 3))["verdict"] == verdict
+@pytest.mark.parametrize(
+    ("logit", "verdict", "leaning"),
+    [
+        (3, "likely_fake", None),
+        (0.8, "inconclusive", "fake"),
+        (0, "inconclusive", None),
+        (-0.6, "inconclusive", "genuine"),
+        (-3, "little_evidence", None),
+    ],
+)
+def test_the_thresholds_decide_the_verdict(logit, verdict, leaning):
+    judged = decided(person([logit] * 3))
+    assert (judged.verdict, judged.leaning, judged.basis) == (verdict, leaning, "model")
 
 
 def test_nothing_to_judge_gives_no_score():
-    result = fused(Subject(signal="face", reason="no face found"))
-    assert (result["verdict"], result["score"], result["signals"]["face"].reason) == (
-        "not_assessed",
-        None,
-        "no face found",
-    )
+    judged = decided(Subject(signal="face", reason="no face found"))
+    assert (judged.verdict, judged.score, judged.signals["face"].reason) == ("not_assessed", None, "no face found")
 
 
 def test_a_signal_that_does_not_apply_drops_out():
-    assert fused(person([2]), Subject(signal="voice", reason="no sound track"))["score"] == fused(person([2]))["score"]
+    assert decided(person([2]), Subject(signal="voice", reason="no sound track")).score == decided(person([2])).score
 
 
-def test_an_uncalibrated_model_is_always_inconclusive():
-    assert fused(person([9]), calibration=Calibration())["verdict"] == "inconclusive"
+def test_an_uncalibrated_model_is_always_inconclusive_and_leans_nowhere():
+    judged = decided(person([9]), calibration=Calibration())
+    assert (judged.verdict, judged.leaning) == ("inconclusive", None)
+
+
+def test_a_signal_that_was_never_calibrated_cannot_accuse():
+    calibration = Calibration(lines={"face_video": Line()}, thresholds={"video": LIMITS})
+    assert decided(subject("voice", 9), calibration=calibration).verdict == "inconclusive"
+
+
+def test_a_face_that_looks_genuine_does_not_outvote_a_generated_picture():
+    picture = subject("image", log_ratio_of(0.91))
+    assert decided(picture, person([-2]), kind="image").score == decided(picture, kind="image").score > 0.89
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.lists(st.floats(-5, 5), min_size=1, max_size=4), st.floats(0, 3))
+def test_a_higher_signal_never_lowers_the_score(ratios, rise):
+    before, after = (float(across_signals(np.array([ratios[0] + more, *ratios[1:]]))) for more in (0, rise))
+    assert min(ratios) - 1e-9 <= before <= min(after, max(ratios)) + 1e-9
+
+
+def test_each_set_of_signals_has_its_own_thresholds():
+    calibration = CALIBRATION.model_copy(update={"by_scales": {"video: voice": Thresholds(lower=0.3, upper=0.9)}})
+    alone, both = (decided(subject("voice", 2), *more, calibration=calibration) for more in ([], [person([2])]))
+    assert alone.score == both.score and (alone.verdict, both.verdict) == ("inconclusive", "likely_fake")
 
 
 def test_one_fake_face_among_genuine_ones_is_named():
-    result = fused(person([-3] * 4), person([-3, 5, 5, -3]))
-    assert result["verdict"] == "likely_fake"
-    assert [(s.track, s.start_s, s.end_s) for s in result["segments"]] == [(1, 1, 3)]
+    judged = decided(person([-3] * 4), person([-3, 5, 5, -3]))
+    assert judged.verdict == "likely_fake"
+    assert [(s.track, s.start_s, s.end_s) for s in judged.segments] == [(1, 1, 3)]
 
 
 def test_more_minutes_and_more_people_do_not_raise_false_alarms():
@@ -62,20 +98,80 @@ def test_more_minutes_and_more_people_do_not_raise_false_alarms():
 
     def alarms(people, seconds):  # A calibrated genuine log ratio is normal, with a mean of minus half its variance.
         files = ([person(rng.normal(-2, 2, seconds)) for _ in range(people)] for _ in range(150))
-        return sum(fused(*subjects)["verdict"] == "likely_fake" for subjects in files)
+        return sum(decided(*subjects).verdict == "likely_fake" for subjects in files)
 
     assert max(alarms(1, 300), alarms(12, 3)) <= alarms(1, 3)
+
+
+@pytest.mark.parametrize(
+    ("subjects", "kind", "note"),
+    [
+        ([person([-4] * 200 + [3] + [-4] * 200)], "video", "segment"),
+        ([person([2]), *[person([-5])] * 30], "image", "one face"),
+        ([subject("voice", -4), Subject(signal="face", reason="no face found")], "video", "Only the sound"),
+        ([person([-4]), Subject(signal="voice", reason=NOT_ITS_SIGNAL)], "video", "does not examine the sound"),
+    ],
+)
+def test_a_low_score_does_not_clear_what_was_flagged_or_not_examined(subjects, kind, note):
+    judged = decided(*subjects, kind=kind)
+    assert judged.score < LIMITS.lower and (judged.verdict, judged.leaning) == ("inconclusive", None)
+    assert note in judged.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("bars", "verdicts"),
+    [
+        ("clearing", ["inconclusive", "likely_fake"]),
+        ("accusing", ["little_evidence", "inconclusive"]),
+        ("both", ["inconclusive", "inconclusive"]),
+    ],
+)
+def test_a_caveat_withholds_only_what_it_bars(bars, verdicts):
+    assert [decided(person([logit]), caveats=[Caveat(note="", bars=bars)]).verdict for logit in (-3, 3)] == verdicts
+
+
+@pytest.mark.parametrize(
+    ("provenance", "logits", "verdict", "basis"),
+    [
+        (SIGNED, [-4], "likely_fake", "credentials"),
+        (SIGNED, [], "likely_fake", "credentials"),
+        (TAGGED, [0.1], "likely_fake", "declaration"),
+        (TAGGED, [], "likely_fake", "declaration"),
+        (TAGGED, [-0.1], "inconclusive", "declaration"),
+        (TAGGED, [-4], "inconclusive", "declaration"),
+        (BROKEN, [-4], "inconclusive", "credentials"),
+        (BROKEN, [4], "likely_fake", "model"),
+        (CAMERA, [-4], "little_evidence", "model"),
+        (CAMERA, [4], "likely_fake", "model"),
+    ],
+)
+def test_what_a_file_declares_decides_and_moves_no_score(provenance, logits, verdict, basis):
+    judged = decided(person(logits), provenance=provenance)
+    assert (judged.verdict, judged.basis, judged.score) == (verdict, basis, decided(person(logits)).score)
+
+
+def test_an_ensemble_keeps_its_members_doubts_and_accuses_only_where_one_does():
+    def together(logits, caveats=()):
+        own = [Readings(kind="video", subjects=[person([logit])], caveats=caveats) for logit in logits]
+        members = [Member(name="one", calibration=CALIBRATION, readings=readings) for readings in own]
+        return decided(
+            members=members, calibration=CALIBRATION.model_copy(update={"lines": {"face_video": Line(slope=3)}})
+        )
+
+    assert [together(logits).verdict for logits in ([-2, -3], [1, 3])] == ["little_evidence", "likely_fake"]
+    assert together([-2, -3], [Caveat(note="A drawing.", bars="both")]).verdict == "inconclusive"
+    assert together([1, 1]).verdict == "inconclusive" and "No member" in together([1, 1]).notes[0]
 
 
 @settings(derandomize=True, deadline=None)
 @given(st.lists(st.floats(-50, 50), min_size=1, max_size=40))
 def test_segments_cover_exactly_the_suspicious_windows(logits):
-    result = fused(person(logits))
-    segments, windows = result["segments"], result["tracks"][0].windows
+    judged = decided(person(logits))
+    segments, windows = judged.segments, judged.tracks[0].windows
     assert all(first.end_s < second.start_s for first, second in itertools.pairwise(segments))
     for window in windows:
         assert any(s.start_s <= window.start_s < s.end_s for s in segments) == (window.score > 0.8)
-    assert 0 < min(w.score for w in windows) <= result["score"] <= max(w.score for w in windows) < 1
+    assert 0 < min(w.score for w in windows) <= judged.score <= max(w.score for w in windows) < 1
 
 
 @settings(derandomize=True, deadline=None)
@@ -86,60 +182,3 @@ def test_face_windows_do_not_overlap_and_leave_no_frame_out(ticks):
     assert all(first[1] <= second[0] + 1e-9 for first, second in itertools.pairwise(windows))
     for index, time_s in enumerate(times_s):
         assert any(start <= time_s < end and frames.start <= index < frames.stop for start, end, frames in windows)
-
-
-def test_thresholds_keep_their_promise_on_new_files():
-    rng = np.random.default_rng(1)
-    chosen = [choose_thresholds(rng.beta(2, 3.3, 400).tolist(), rng.beta(2.9, 2, 400).tolist()) for _ in range(200)]
-    false_alarms = beta.sf([limits.upper for limits in chosen], 2, 3.3)
-    misses = beta.cdf([limits.lower for limits in chosen], 2.9, 2)
-    assert (false_alarms <= 0.05).mean() > 0.85 and false_alarms.mean() > 0.025
-    assert (misses <= 0.1).mean() > 0.85 and misses.mean() > 0.07
-
-
-def test_too_few_files_give_no_thresholds():
-    assert choose_thresholds([0.1] * 20, [0.9] * 20) is None
-
-
-def examined(fake, logits, role="validation"):
-    known = dict.fromkeys(Facts.model_fields, "") | {f"{signal}_fake": fake for signal in SIGNALS}
-    facts = Facts.model_validate(known | {"collection": "audio", "fake": fake, "role": role})
-    subjects = [[Subject(signal="voice", readings=[Reading(0, 1, logit)])] for logit in logits]
-    return [Examined(facts, Readings(kind="audio", subjects=own)) for own in subjects]
-
-
-def test_forwarded_files_raise_the_upper_threshold_and_test_files_change_nothing():
-    rng = np.random.default_rng(0)
-    clean = examined(False, rng.normal(-1, 1, 200)) + examined(True, rng.normal(1, 1, 200))
-    passed_on = examined(False, rng.normal(0, 1, 200), CAUTIONING)
-    before, after = calibrate(clean), calibrate(clean + passed_on)
-    alarms = [sum(fuse(item.readings, c)["verdict"] == "likely_fake" for item in passed_on) for c in (before, after)]
-    assert alarms[0] > 20 and alarms[1] <= 10 and after.lone_uppers == {"voice": after.thresholds["audio"].upper}
-    assert (after.lines, after.thresholds["audio"].lower) == (before.lines, before.thresholds["audio"].lower)
-    assert calibrate(clean + examined(False, [5] * 50, "test")) == before
-
-
-def test_a_video_with_one_signal_is_held_to_that_signal_s_threshold():
-    voice = Subject(signal="voice", readings=[Reading(0, 1, 2)])
-    calibration = CALIBRATION.model_copy(update={"lone_uppers": {"voice": 0.9}})
-    alone, both = fused(voice, calibration=calibration), fused(voice, person([2]), calibration=calibration)
-    assert alone["score"] == both["score"] and alone["thresholds"].upper == 0.9
-    assert (alone["verdict"], both["verdict"]) == ("inconclusive", "likely_fake")
-
-
-def test_reviews_of_high_scoring_fakes_never_raise_the_share_of_misses():
-    rng = np.random.default_rng(0)
-    genuine, fakes = examined(False, rng.normal(-0.7, 1, 200)), examined(True, rng.normal(0.7, 1, 200))
-    calibration = calibrate(genuine + fakes, examined(True, rng.normal(2, 0.5, 250)) + examined(False, [0.5] * 10))
-    assert [fuse(item.readings, calibration)["verdict"] for item in fakes].count("little_evidence") <= 20
-
-
-def test_a_signal_that_was_never_calibrated_cannot_accuse():
-    readings = Readings(kind="video", duration_s=1, subjects=[Subject(signal="voice", readings=[Reading(0, 1, 9)])])
-    calibration = Calibration(lines={"face_video": Line()}, thresholds={"video": Thresholds(lower=0.2, upper=0.8)})
-    assert fuse(readings, calibration)["verdict"] == "inconclusive"
-
-
-def test_a_model_near_chance_never_decides():
-    rng = np.random.default_rng(0)
-    assert choose_thresholds(rng.beta(3, 3, 400).tolist(), rng.beta(3.4, 3, 400).tolist()) == NEVER_DECIDES

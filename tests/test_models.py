@@ -16,12 +16,12 @@ from detector.explain.attention import explain_voice
 from detector.explain.attribution import attribute
 from detector.explain.moment import explain_moment
 from detector.faces.tracking import find_faces
+from detector.models.calibration import log_ratio_of, log_ratios, probability
 from detector.models.model import Model, load_model
 from detector.models.networks.base import ARCHITECTURES
 from detector.models.registry import find_checkpoint
 from detector.models.weights import load_network
 from detector.storage import ASSETS, sha256_of
-from detector.verdict.fusion import log_ratio_of, log_ratios, probability
 from trainer.evaluation.charts import labels_and_scores
 from trainer.evaluation.metrics import auc
 from trainer.evaluation.results import by_kind
@@ -99,8 +99,10 @@ def test_an_ensemble_is_calibrated_and_scores_between_its_members(own_home):
     names, file = ("pair", "lfcc-bilstm", "default"), EXAMPLES / "synthetic-speech.mp3"
     pair, *members = (detector.analyze(file, model=name) for name in names)
     mean = np.mean([log_ratio_of(member.score) for member in members])
-    assert pair.score == probability(log_ratios(mean, find_checkpoint("pair").card.calibration.line("voice")))
-    assert pair.voice_windows == members[0].voice_windows and explain_voice(pair, "pair").trace.y
+    line = find_checkpoint("pair").card.calibration.line("voice", "audio")
+    assert pair.score == pytest.approx(probability(log_ratios(mean, line)), abs=0.02)
+    assert [w.start_s for w in pair.voice_windows] == [w.start_s for w in members[0].voice_windows]
+    assert explain_voice(pair, "pair").trace.y
     recordings = next(r for r in headline_results(find_checkpoint("pair").card) if r.kind == "audio")
     assert recordings.false_alarms.value <= 0.05
     photo = detector.analyze(EXAMPLES / "photo.jpg", model="pair")

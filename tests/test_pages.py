@@ -7,8 +7,8 @@ import detector
 from dashboard.rendering.figures import MAX_POINTS, line
 from dashboard.rendering.templating import verdict_card
 from dashboard.rendering.timeline import timeline_figure
-from detector.analysis import Provenance
 from detector.measures.trace import trace_of
+from detector.provenance import Provenance
 
 
 def test_a_file_s_name_stays_text(example_video):
@@ -32,9 +32,7 @@ def test_a_long_trace_is_thinned_without_losing_a_blink():
 
 
 def test_a_declaration_of_ai_stands_above_the_verdict(example_video):
-    declared = example_video.model_copy(
-        update={"provenance": Provenance(status="valid", declares_ai=True, signer="Acme")}
-    )
-    html = verdict_card(declared, None, "clip")
-    assert html.index("generative AI. Signed by Acme") < html.index("data-verdict")
-    assert "generative AI" not in verdict_card(example_video, None, "clip")
+    provenance = Provenance(status="valid", declares_ai=True, signer="<b>Acme", declarations=[{"source": "C2PA"}])
+    html = verdict_card(example_video.model_copy(update={"provenance": provenance}), None, "clip")
+    assert html.index("The signature of &lt;b&gt;Acme is intact, but it is on no") < html.index("data-verdict")
+    assert "Generative AI" not in verdict_card(example_video, None, "clip")

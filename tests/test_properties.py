@@ -11,12 +11,11 @@ from hypothesis import strategies as st
 from made_media import astronaut, hopper, moved
 
 from detector.analysis import Window
-from detector.faces.tracking import MAX_FACES_PER_FRAME, Tracker, find_faces
+from detector.faces.tracking import MAX_FACES_PER_FRAME, Tracker
 from detector.media.video import thin
 from detector.models.inputs import Inputs
 from detector.signals.people import face_windows
-from detector.verdict.fusion import merge_segments
-from detector.verdict.spans import MAX_GAP_S
+from detector.verdict.spans import MAX_GAP_S, merge_segments
 
 SEEDED = settings(derandomize=True, deadline=None, database=None)
 SEAT_PX = 240
@@ -89,4 +88,5 @@ def test_through_any_cuts_each_person_has_one_track_of_their_own(shots):
 
 def test_a_crowd_is_capped():
     crowd = np.tile(cv2.resize(hopper()[30:370, 30:370], (170, 170), interpolation=cv2.INTER_AREA), (6, 8, 1))
-    assert len(find_faces(crowd)) == MAX_FACES_PER_FRAME < 6 * 8
+    assert len((tracker := Tracker()).update(0, crowd)) == MAX_FACES_PER_FRAME < 6 * 8
+    assert tracker.largest_dropped_px > 48

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import detector
-from detector.models.model import load_model
+from detector.scorers.registry import load_scorer
 from trainer.data.readers import read_dataset
 from trainer.data.sample import DataError
 from trainer.evaluation.results import evaluate
@@ -32,7 +32,7 @@ def test_it_overfits_a_tiny_set_and_does_not_accuse(recipe, tiny_dataset, own_ho
     run = Run.create("tiny", recipe, tiny_dataset, dict(pair.split("=") for pair in QUICKLY[recipe].split()))
     execute(run)
     assert run.state().status == "finished" and (run.folder / "training.png").stat().st_size > 5000
-    for signal in load_model("tiny").card.signals:
+    for signal in load_scorer("tiny").card.signals:
         files = (tiny_dataset / f"{label}0.{SUFFIXES[signal]}" for label in ("real", "fake"))
         genuine, fake = (detector.analyze(file, model="tiny") for file in files)
         assert fake.signals[signal].score > genuine.signals[signal].score, signal
@@ -40,10 +40,10 @@ def test_it_overfits_a_tiny_set_and_does_not_accuse(recipe, tiny_dataset, own_ho
     if recipe != "default":  # Its face batches are degraded anew each time.
         losses = history_of(run.folder).query("stage == 'main'")["loss"]
         assert losses.tail(3).mean() < 0.6 * losses.head(2).mean()
-    if "voice" in load_model("tiny").card.signals:
+    if "voice" in load_scorer("tiny").card.signals:
         assert "missing.wav" in run.log_tail()
         speech = [sample for sample in read_dataset(tiny_dataset) if sample.collection == "audio"]
-        result = next(result for result in evaluate(speech, load_model("tiny")) if result.title == "Speech")
+        result = next(result for result in evaluate(speech, load_scorer("tiny")) if result.title == "Speech")
         assert result.role == "trained on" and result.auc.value > 0.9
 
 

@@ -10,15 +10,16 @@ from hypothesis import strategies as st
 from made_media import hopper, speech, write_sound, write_video
 
 from detector.analysis import Place, Segment, Thresholds
-from detector.faces.square import Square
-from detector.faces.tracking import Sighting
 from detector.media.sound import SAMPLE_RATE, read_sound
 from detector.media.video import frame_at
-from detector.models.card import Calibration, Line
+from detector.models.calibration import Calibration, Line
 from detector.models.inputs import Inputs
-from detector.signals.people import JUMP, gather_people
+from detector.progress import silent
+from detector.signals.face import JUMP, encode_people
+from detector.signals.people import Person
 from detector.signals.readings import Reading, Readings, Subject
-from detector.verdict.fusion import fuse
+from detector.signals.signal import Reader
+from detector.verdict.decision import decide
 from trainer.data.sample import Sample
 from trainer.data.splicing import splices
 from trainer.evaluation.localisation import average_precision, matched
@@ -32,18 +33,18 @@ def fused(logits, with_moments=True):
     windows = [Reading(n / 3, n / 3 + 1, float(np.mean(logits[n : n + 3]))) for n in range(0, len(logits), 3)]
     place = Place(time_s=0, x=0, y=0, side=100, angle=0)
     face = Subject(signal="face", readings=windows, moments=moments * with_moments, places=[place])
-    return fuse(Readings(kind="video", duration_s=1e4, subjects=[face]), CALIBRATION)
+    return decide(Readings(kind="video", duration_s=1e4, subjects=[face]), CALIBRATION)
 
 
 def spans(logits):
-    return [(round(s.start_s, 1), round(s.end_s, 1)) for s in fused(logits)["segments"]]
+    return [(round(s.start_s, 1), round(s.end_s, 1)) for s in fused(logits).segments]
 
 
 def test_an_edit_that_stands_out_is_placed_and_moves_no_score():
     logits = [-2] * 7 + [1.5] * 4 + [-2] * 7
     assert spans(logits) == [(2.3, 3.7)]
-    assert fused(logits, with_moments=False)["segments"] == []
-    assert fused(logits, with_moments=False)["score"] == fused(logits)["score"]
+    assert fused(logits, with_moments=False).segments == []
+    assert fused(logits, with_moments=False).score == fused(logits).score
 
 
 @pytest.mark.parametrize(
@@ -66,24 +67,23 @@ def test_a_longer_file_needs_a_clearer_edit():
 @settings(derandomize=True, deadline=None)
 @given(st.lists(st.floats(-9, 9), min_size=1, max_size=60))
 def test_segments_never_overlap(logits):
-    assert all(first.end_s <= second.start_s for first, second in itertools.pairwise(fused(logits)["segments"]))
+    assert all(first.end_s <= second.start_s for first, second in itertools.pairwise(fused(logits).segments))
 
 
 @pytest.mark.parametrize(("change", "encoded"), [(1, [0, 3, 6]), (int(JUMP) + 1, [0, 3, 4, 5, 6])])
 def test_the_frames_between_are_encoded_only_across_a_jump(change, encoded):
-    face, levels, seen = SimpleNamespace(square=Square(50, 50, 60)), [0] * 5 + [change] * 3, []
-    frames = (
-        (np.full((100, 100, 3), (level, number, 0), np.uint8), [Sighting(0, number / 3, face, None)])
-        for number, level in enumerate(levels)
-    )
+    levels, seen = [0] * 5 + [change] * 3, []
+    places = [Place(time_s=number / 3, x=0, y=0, side=60, angle=0) for number in range(len(levels))]
+    person = Person(crops=[np.array([level, number]) for number, level in enumerate(levels)], scored=places)
 
     def encode(crops):
         for crop in crops:
-            seen.append(crop[90, 90, 1])
-            yield crop[90, 90].astype(float)
+            seen.append(crop[1])
+            yield crop
 
-    (person,) = gather_people(frames, Inputs(face_stride=3), encode, lambda row: row[0], lambda person: None)
-    assert sorted(seen) == encoded and [row[0] for row in person.encoded] == levels
+    model = SimpleNamespace(inputs=Inputs(face_stride=3), stream_faces=encode, face_logit=lambda rows: rows[0, 0])
+    (rows,) = encode_people([person], Reader(None, model, silent, lambda *_: None))
+    assert sorted(seen) == encoded and [row[0] for row in rows] == levels
 
 
 def test_a_splice_holds_the_fake_in_its_period_and_its_control_holds_none(tmp_path):

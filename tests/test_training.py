@@ -47,12 +47,12 @@ def test_a_forked_loader_can_use_the_video_codec():
     assert (next(iter(loader)) == expected).all()
 
 
-def test_a_feature_that_barely_varies_gets_no_weight(tmp_path):
+def test_a_feature_that_barely_varies_gets_no_weight():
     rng, items = np.random.default_rng(0), []
     for number in range(40):
-        np.savez(tmp_path / f"{number}.npz", np.array([[number % 2, rng.normal(0, 1e-7)]], np.float16))
+        features = [np.array([[number % 2, rng.normal(0, 1e-7)]], np.float16)]
         sample = Sample(Path(str(number)), "audio", bool(number % 2), None, None, "made", str(number))
-        items.append(Featured(sample, tmp_path / f"{number}.npz", 1, 1))
+        items.append(Featured(sample, (1,), features.__getitem__))
     samples, weight = [item.sample for item in items], torch.zeros(2, 2)
     CrossFit(items, [s.fake for s in samples], 2, assign_folds(samples, 4)).solve(0.1, weight, torch.zeros(2), 0.01)
     assert (weight[:, 0] > 1).all() and (weight[:, 1] == 0).all()
@@ -74,7 +74,7 @@ def test_only_the_forged_period_of_a_partial_fake_is_learnt_as_fake(tmp_path):
 
 def test_a_group_in_a_test_source_never_trains(tiny_dataset):
     training = next(sample for sample in read_dataset(tiny_dataset) if sample.collection == "video")
-    assert [sample.role for sample in assign_roles([training, replace(training, dataset="vfhq")])] == ["test"]
+    assert [sample.role for sample in assign_roles([training, replace(training, origin="cyberhost/page")])] == ["test"]
 
 
 @needs_corpus

@@ -22,7 +22,7 @@ def test_it_leaves_whole_sources_out_and_the_test_files_unread(tmp_path, own_hom
     execute(run := Run.create("trial", "lfcc-bilstm", tmp_path, {"epochs": 2}, yardstick=True))
     checkpoint = find_checkpoint("trial")
     scores = stored_scores(checkpoint.folder)
-    assert set(scores["role"]) == {"validation"}
+    assert set(scores["role"]) == {"validation", "validation, forwarded"}
     assert not set(scores["dataset"]) & {source.name for source in checkpoint.card.sources}
     clean, passed_on = (run.folder / YARDSTICK_FILE).read_text(encoding="utf-8").split("forwarded copies")
     assert "Speech: sources with both classes" in clean and "Speech: source" in passed_on

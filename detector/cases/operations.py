@@ -40,10 +40,10 @@ def backlog() -> Rows:
 
 
 def settled_counts(since: float) -> Rows:
-    """What the model said, against the decision that stands."""
+    """What the model said, against the decision that stands. A verdict by a declaration is not the model's."""
     keys = (reviews.c.verdict, reviews.c.picture, reviews.c.sound)
     query = select(*keys, func.count().label("count")).join_from(files, reviews, files.c.settled_by == reviews.c.id)
-    return _rows(query.where(reviews.c.created_at >= since).group_by(*keys))
+    return _rows(query.where(reviews.c.created_at >= since, reviews.c.basis == "model").group_by(*keys))
 
 
 def opinion_pairs(since: float) -> Rows:

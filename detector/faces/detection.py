@@ -19,6 +19,7 @@ SAME_FACE_OVERLAP = 0.5
 TILE_PX = 640  # The network misses faces under about a twelfth of its view.
 MAX_TILES_ACROSS = 4
 TIGHT_CROP_PADDING = 1.6  # It also misses faces that fill its view.
+TURNED_PADDING = 1.2
 
 _ANCHORS = (np.stack(np.meshgrid(np.arange(GRID), np.arange(GRID)), -1).reshape(-1, 2) + 0.5) * INPUT_SIZE / GRID - 0.5
 
@@ -28,8 +29,11 @@ def _network() -> SmallNetwork:
     return SmallNetwork(face_model("face_detection_full_range_sparse.tflite"))
 
 
-def detect_faces(pixels: Pixels, *, thorough: bool) -> list[Square]:
-    """Candidates, the most confident first. `thorough` also looks for very small and very large faces."""
+def detect_faces(pixels: Pixels, *, thorough: bool, turned: bool = False) -> list[Square]:
+    """Candidates, the most confident first.
+
+    `thorough` also looks for very small and very large faces, and `turned` only for those that don't stand upright.
+    """
     height, width = pixels.shape[:2]
     shrink = max(1, max(width, height) // (2 * MAX_TILES_ACROSS * INPUT_SIZE))
     if shrink > 1 and min(width, height) >= shrink:  # Once here, instead of once per tile.
@@ -37,7 +41,7 @@ def detect_faces(pixels: Pixels, *, thorough: bool) -> list[Square]:
     else:
         shrink = 1
     found = []
-    for view in _views(width, height, thorough):
+    for view in _turned_views(width, height) if turned else _views(width, height, thorough):
         found += _detect_in(view.in_resized(1 / shrink).crop(pixels, INPUT_SIZE), view)
     kept: list[Square] = []
     for _, square in sorted(found, reverse=True):
@@ -58,6 +62,11 @@ def _views(width: int, height: int, thorough: bool) -> Iterator[Square]:
         yield from (Square(x, y, side) for y in ys for x in xs)
 
 
+def _turned_views(width: int, height: int) -> Iterator[Square]:
+    side = TURNED_PADDING * max(width, height)
+    return (Square((width - 1) / 2, (height - 1) / 2, side, quarters * math.pi / 2) for quarters in (1, 2, 3))
+
+
 def _tile_centres(length: int, side: float) -> list[float]:
     """Tiles overlap by a quarter, so that a face on a seam is whole in one of them."""
     count = math.ceil((length - side) / (0.75 * side) - 1e-6) + 1
@@ -72,5 +81,7 @@ def _detect_in(crop: Pixels, view: Square) -> list[tuple[float, Square]]:
         x, y = view.place(_ANCHORS[index] + offset, INPUT_SIZE).tolist()
         side = float(size.max()) * view.side / INPUT_SIZE
         if side > 0:
-            found.append((float(logits[0, index, 0]), Square(x, y, side, angle_between(right_eye, left_eye))))
+            found.append(
+                (float(logits[0, index, 0]), Square(x, y, side, view.angle + angle_between(right_eye, left_eye)))
+            )
     return found

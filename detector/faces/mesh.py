@@ -36,6 +36,7 @@ OUTLINE = (
 class Face:
     landmarks: Floats  # (468, 3): x, y and depth, in pixels.
     square: Square  # Just encloses the landmarks, with the eyes level.
+    presence: float = 0.0  # The network's logit for there being a face.
 
 
 @functools.cache
@@ -55,7 +56,7 @@ def fit_mesh(pixels: Pixels, near: Square, passes: int = 2) -> Face | None:
         landmarks = np.column_stack(
             [view.place(points[:, :2] - 0.5, INPUT_SIZE), points[:, 2] * view.side / INPUT_SIZE]
         )
-        face = Face(landmarks.astype(np.float32), enclosing_square(landmarks))
+        face = Face(landmarks.astype(np.float32), enclosing_square(landmarks), presence.item())
     return face
 
 

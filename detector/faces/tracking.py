@@ -15,6 +15,7 @@ from detector.faces.square import Square
 
 THOROUGH_EVERY_S = 2.0
 MAX_FACES_PER_FRAME = 32
+SURE_PRESENCE = 10.0  # A mesh that is fitted the wrong way up stays well under it.
 MAX_REMEMBERED = 64  # People who may return; bounds the work per frame in a long edit.
 ALBUM_SIZE = 24  # Different looks kept of each, since a person seldom returns in the pose they left in.
 # Mean Lab distance between thumbnails of a head. A face that the mesh has followed may change more than one that
@@ -34,7 +35,19 @@ class Sighting:
 
 def find_faces(pixels: Pixels, expected: Iterable[Square] = (), *, thorough: bool = True) -> list[Face]:
     """Every face in one picture, the largest first. `expected` places are tried even if the detector misses them."""
-    return _faces_near(pixels, [*expected, *detect_faces(pixels, thorough=thorough)])
+    faces = _faces_near(pixels, [*expected, *detect_faces(pixels, thorough=thorough)])
+    if thorough and not faces:
+        faces = _faces_near(pixels, detect_faces(pixels, thorough=True, turned=True))
+    return [_right_way_up(pixels, face) for face in faces] if thorough else faces
+
+
+def _right_way_up(pixels: Pixels, face: Face) -> Face:
+    """The mesh also fits a face that is upside down, with its eyes on the mouth, and that crop looks forged."""
+    if face.presence > SURE_PRESENCE:
+        return face
+    guesses = (face.square._replace(angle=face.square.angle + quarters * math.pi / 2) for quarters in (1, 2, 3))
+    turned = (own for guess in guesses if (own := fit_mesh(pixels, guess, passes=3)) and own.presence > SURE_PRESENCE)
+    return max(turned, key=lambda own: own.presence, default=face)
 
 
 def _faces_near(pixels: Pixels, guesses: Iterable[Square]) -> list[Face]:

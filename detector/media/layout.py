@@ -91,15 +91,15 @@ def _step_shares(lines: Pixels) -> Floats:
 
 
 def _is_rectangle(pixels: Pixels, box: Box) -> bool:
-    """Each side lies on the frame's edge, or is a straight step."""
+    """Its sides are straight steps, on the whole, where they don't lie on the frame's edge."""
     left, top, width, height = box
     rows, columns = pixels[:, left : left + width], cv2.transpose(pixels[top : top + height])
-    sides = ((rows, top), (rows, top + height), (columns, left), (columns, left + width))
-    return all(
-        not 4 <= at <= len(lines) - 4
-        or (_distance(lines[at - 3 : at - 2], lines[at + 2 : at + 3]) > STEP_LEVELS).mean() > MIN_EDGE_SHARE
-        for lines, at in sides
-    )
+    shares = [
+        (_distance(lines[at - 3 : at - 2], lines[at + 2 : at + 3]) > STEP_LEVELS).mean()
+        for lines, at in ((rows, top), (rows, top + height), (columns, left), (columns, left + width))
+        if 4 <= at <= len(lines) - 4
+    ]
+    return not shares or bool(np.mean(shares) > MIN_EDGE_SHARE)
 
 
 def _distance(one: Pixels, other: Pixels) -> Floats:

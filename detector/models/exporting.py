@@ -17,7 +17,7 @@ from detector.media.image import read_image
 from detector.media.sound import SAMPLE_RATE, read_sound
 from detector.models.compiled_runner import PLAN_FILE, CompiledRunner, Plan
 from detector.models.inputs import Inputs
-from detector.models.networks.base import Network, Stage
+from detector.models.networks.base import Network
 from detector.runtime import precisions
 from detector.storage import ASSETS, replacing, sha256_of
 
@@ -32,7 +32,8 @@ def export(network: Network, signal: SignalName, inputs: Inputs, folder: Path) -
     values: tuple[Tensor, ...] = (torch.tensor(examples[0]),)
     for part, stages in parts.items():
         for number, stage in enumerate(stages):
-            openvino.save_model(_traced(network, stage, values, signal), folder / f"{part}{number}.xml", False)
+            model = traced(network, stage.function, values, varies=signal == "voice")
+            openvino.save_model(model, folder / f"{part}{number}.xml", False)
             values = outputs if isinstance(outputs := stage.function(*values), tuple) else (outputs,)
         values = (values[0][:, None],)
     expected = _logits(lambda part, given: getattr(network, part)(torch.tensor(given)), parts, examples)
@@ -67,19 +68,21 @@ def _logits(run: Callable[[str, Floats], Any], parts: Iterable[str], examples: l
     return np.concatenate(logits)
 
 
-def _traced(network: Network, stage: Stage, values: tuple[Tensor, ...], signal: SignalName) -> openvino.Model:
+def traced(
+    network: nn.Module, function: Callable[..., Any], values: tuple[Tensor, ...], *, varies: bool
+) -> openvino.Model:
     class Traceable(nn.Module):
         def __init__(self) -> None:
             super().__init__()
             self.network = network
 
         def forward(self, *given: Tensor) -> Any:
-            return stage.function(*given)
+            return function(*given)
 
     with warnings.catch_warnings(action="ignore"):
         model = openvino.convert_model(Traceable().eval(), example_input=values)
     # Speech and windows vary in length. Pictures have one size, and OpenVINO runs them faster if it knows that.
-    varying = [{0} if signal != "voice" and value.shape[1] > 1 else set(range(value.ndim)) for value in values]
+    varying = [{0} if not varies and value.shape[1] > 1 else set(range(value.ndim)) for value in values]
     shapes = [
         [-1 if axis in own else size for axis, size in enumerate(v.shape)]
         for v, own in zip(values, varying, strict=True)

@@ -22,8 +22,8 @@ def save_checkpoint(network: Network, card: Card, folder: Path, int8: Mapping[st
     state, parameters = network.state_dict(), dict(network.named_parameters())
     files = defaultdict[str, dict[str, Tensor]](dict)
     for name in sorted(network.trained_names()):
-        part, tensor = name.partition(".")[0], state[name]
-        tensors = files[f"{part if part in network.separate_parts else 'network'}.safetensors"]
+        part = max((own for own in network.separate_parts if name.startswith(f"{own}.")), default="network")
+        tensors, tensor = files[f"{part}.safetensors"], state[name]
         if name in int8:
             tensors[name], tensors[name + SCALE] = int8[name]
         else:  # Running statistics can lie outside float16's range.

@@ -5,13 +5,23 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from detector.analysis import Kind, SignalName
 from detector.errors import UnseamError
 from detector.storage import sha256_of
 
-Collection = Literal["video", "faces", "images", "audio"]
+Collection = Literal["video", "footage", "faces", "images", "audio"]
+"""`video` and `faces` show people, whose faces may be forged. In `footage` and `images` a fake is wholly generated."""
+
 Role = Literal["train", "holdout", "validation", "test"]
 Periods = tuple[tuple[float, float], ...]
 
+COLLECTION_KINDS: dict[Collection, Kind] = {
+    "video": "video",
+    "footage": "video",
+    "faces": "image",
+    "images": "image",
+    "audio": "audio",
+}
 FEATURES_SUFFIX = ".npy"
 
 
@@ -37,6 +47,18 @@ class Sample:
     split: Role | None = None  # The dataset's own choice.
     role: Role = "train"
     extras: tuple[tuple[str, str], ...] = ()  # A manifest's other columns, by which results can be sliced.
+    is_animated: bool = False  # A fake of a person in which the whole picture is generated, and not only the face.
+
+    @property
+    def kind(self) -> Kind:
+        return COLLECTION_KINDS[self.collection]
+
+    def label(self, signal: SignalName) -> bool | None:
+        """What a signal should say of it. A swapped face is not a generated picture, nor the reverse."""
+        if signal in ("voice", "sync"):
+            return self.sound_fake if signal == "voice" else self.fake
+        is_its_own = (signal == "face") == (self.collection in ("video", "faces")) or self.is_animated
+        return self.picture_fake if is_its_own or not self.picture_fake else None
 
     @property
     def is_features(self) -> bool:

@@ -84,9 +84,8 @@ def with_validation(samples: Sequence[Sample]) -> list[Sample]:
     """Set a fold aside in each collection that has no validation files, for recipes that don't cross-validate."""
     drawn: set[str] = set()
     validated = {sample.collection for sample in samples if sample.role == "validation"}
-    for collection in (
-        {sample.collection for sample in samples} - validated - {"faces"}
-    ):  # Video frames stand for those.
+    # Video frames stand for face stills.
+    for collection in {sample.collection for sample in samples} - validated - {"faces"}:
         training = [sample for sample in samples if sample.collection == collection and sample.role == "train"]
         if len({sample.group for sample in training}) >= 2 * VALIDATION_ONE_IN:
             drawn |= _draw_fold(training) or _draw_groups(training)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from pydantic import ConfigDict
 
-from detector.analysis import SIGNALS, Kind, SignalName
+from detector.analysis import SIGNALS, SignalName
 from detector.errors import MediaError
 from detector.media.probe import probe
 from detector.models.card import FORWARDED, Card
@@ -23,9 +23,9 @@ from trainer.data.sample import Collection, Sample
 from trainer.runs.progress import log_skipped, tracked
 
 WITHOUT_PLACES: dict[str, Any] = {"subjects": {"__all__": {"places", "box"}}}
-COLLECTION_KINDS: dict[Collection, Kind] = {"video": "video", "faces": "image", "images": "image", "audio": "audio"}
 COLLECTION_SIGNALS: dict[Collection, SignalName] = {
     "video": "face",
+    "footage": "image",
     "faces": "face",
     "images": "image",
     "audio": "voice",
@@ -68,16 +68,9 @@ def facts_of(sample: Sample, role: str) -> Facts:
         "sha256": sha256_of(sample.path),
         "role": role,
         **{name: getattr(sample, name) for name in ("collection", "dataset", "source", "group", "method", "fake")},
-        **{f"{signal}_fake": _signal_label(sample, signal) for signal in SIGNALS},
+        **{f"{signal}_fake": sample.label(signal) for signal in SIGNALS},
     }
     return Facts.model_validate({"quality": _quality(sample)} | dict(sample.extras) | own)
-
-
-def _signal_label(sample: Sample, signal: SignalName) -> bool | None:
-    """A swapped face is not a generated picture, nor the reverse."""
-    if signal in ("voice", "sync"):
-        return sample.sound_fake if signal == "voice" else sample.fake
-    return sample.picture_fake if COLLECTION_SIGNALS[sample.collection] == signal or not sample.picture_fake else None
 
 
 def _quality(sample: Sample) -> str:
@@ -90,7 +83,7 @@ def _quality(sample: Sample) -> str:
 
 
 def judgeable(samples: Iterable[Sample], card: Card) -> list[Sample]:
-    return [sample for sample in samples if signals_for(card, COLLECTION_KINDS[sample.collection])]
+    return [sample for sample in samples if signals_for(card, sample.kind)]
 
 
 def examine(samples: Sequence[Sample], scorer: Scorer, role: str) -> list[Examined]:

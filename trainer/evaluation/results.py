@@ -29,6 +29,7 @@ MIN_SLICE_FILES = 10
 BOTH_CLASSES = "sources with both classes"
 COLLECTION_TITLES: dict[Collection, str] = {
     "video": "Face video",
+    "footage": "Generated video",
     "faces": "Face stills",
     "images": "Generated pictures",
     "audio": "Speech",

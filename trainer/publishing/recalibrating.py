@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from detector.models.calibration import Calibration
-from detector.models.card import Result
+from detector.models.card import FORWARDED, Result
 from detector.models.registry import Checkpoint, check_new_name, find_checkpoint
 from detector.progress import Progress, silent
 from detector.scorers.registry import scorer_of
@@ -65,7 +65,7 @@ def examine_unlearnt(data: Path, checkpoint: Checkpoint) -> list[Examined]:
 def _with_fresh(stored: list[Examined], fresh: list[Examined], budget: float) -> list[Examined]:
     """Stored validation files stay for the signals that the fresh ones can't calibrate, and stored test files stay."""
     covered = calibrate(fresh, false_alarms=budget).usable_scales()
-    if not covered:
+    if not covered and {item.facts.role.removesuffix(FORWARDED) for item in fresh} != {"test"}:
         raise DataError(f"The data holds too few files that the model was not trained on. {_needed(budget)}")
     replaced = {item.facts.sha256 for item in fresh}
     return fresh + [

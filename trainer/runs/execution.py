@@ -28,7 +28,7 @@ from trainer.data.traits import with_traits
 from trainer.evaluation.audit import audit, audit_text
 from trainer.evaluation.calibration import calibrate
 from trainer.evaluation.examining import examine, examine_with_copies
-from trainer.evaluation.familiarity import save_trained_on
+from trainer.evaluation.familiarity import save_trained_on, trained_on
 from trainer.evaluation.localisation import localisation
 from trainer.evaluation.results import all_results, scores_on
 from trainer.evaluation.scores import SCORES_FILE, score_table
@@ -58,7 +58,9 @@ def execute(run: Run) -> Path | None:
         if is_chief() and not (audited := run.folder / "audit.json").exists():
             log.info("%s\n", audit_text(found := audit(samples)))
             audited.write_bytes(found.model_dump_json().encode())
-        given = [sample for sample in samples if sample.role in ("train", "validation")]
+        # A recipe that cross-validates learns from its validation files too, so a yardstick keeps them from it.
+        roles = ("train",) if recipe.cross_validates and request.yardstick else ("train", "validation")
+        given = [sample for sample in samples if sample.role in roles]
         trained = recipe.train(given, recipe.settings_from(request.settings), run.folder)
         if not is_chief():
             return None
@@ -114,13 +116,19 @@ def _finish(run: Run, trained: Trained, samples: Sequence[Sample]) -> Path:
     """Scores come from the saved checkpoint, through the same code as a user's file."""
     folder = run.folder / "model"
     facts = {
-        "training": run.request.model_dump(include={"recipe", "settings"}),
-        "sources": _sources(trained.samples),
+        "training": run.request.model_dump(include={"recipe", "settings"}) | trained.card.training,
+        "sources": _sources(trained),
     }
     card = save_checkpoint(trained.network, trained.card.model_copy(update=facts), folder, trained.int8)
-    save_trained_on((sha256_of(sample.path) for sample in trained.samples if sample.path.is_file()), folder)
+    learnt = {sample.path for sample in trained.samples if sample.path.is_file()}
+    save_trained_on(
+        [*map(sha256_of, learnt), *(trained_on(trained.built_on.folder) if trained.built_on else ())], folder
+    )
     scorer = load_scorer(str(folder))
-    by_role = {role: [s for s in samples if s.role == role] for role in ("validation", "holdout", "test")}
+    by_role = {
+        role: [s for s in samples if s.role == role and s.path not in learnt]
+        for role in ("validation", "holdout", "test")
+    }
     for role in ("validation", "test") if signals_for(card, "image") else ():
         by_role[role] += video_stills(by_role[role])
     examined = examine_with_copies(by_role["validation"], scorer, "validation")
@@ -138,7 +146,7 @@ def _finish(run: Run, trained: Trained, samples: Sequence[Sample]) -> Path:
     if trained.thorough:
         save_card(card, folder)
         card = card.model_copy(update={"localisation": localisation(by_role["test"], load_scorer(str(folder)), "test")})
-    write_results(run.name, card, table, folder, trained.results)
+    write_results(run.name, card, table, folder)
     shutil.copy(folder / SCORES_FILE, run.folder)
     save_plots(history, table[table["role"] == "test"], run.folder)
     return folder
@@ -152,11 +160,12 @@ def _measure_by_yardstick(run: Run, folder: Path, left_out: list[Sample]) -> Non
     (run.folder / YARDSTICK_FILE).write_text("\n\n".join([results, *spans]) + "\n", encoding="utf-8")
 
 
-def _sources(samples: Sequence[Sample]) -> list[Source]:
+def _sources(trained: Trained) -> list[Source]:
     by_dataset = defaultdict(list)
-    for sample in set(samples):
+    for sample in set(trained.samples):
         by_dataset[sample.dataset].append(sample.terms)
-    return [
-        Source(name=name, files=len(terms), terms=sorted(set(terms) - {""}))
-        for name, terms in sorted(by_dataset.items())
-    ]
+    own = {
+        name: Source(name=name, files=len(terms), terms=sorted({*terms} - {""})) for name, terms in by_dataset.items()
+    }
+    inherited = {source.name: source for source in trained.built_on.card.sources} if trained.built_on else {}
+    return [source for _, source in sorted((inherited | own).items())]

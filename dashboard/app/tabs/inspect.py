@@ -21,7 +21,7 @@ from dashboard.server.workers import explaining_worker, model_worker, warming_up
 from detector.cases.analysing import analyze_case, stored_analysis
 from detector.cases.records import CaseError
 from detector.cases.reviews import flag_case
-from detector.cases.store import find_case, plain_name
+from detector.cases.store import case_of, plain_name
 from detector.errors import UnseamError, sentence_for
 from detector.explain.methods import Method
 from detector.jobs.job import Job
@@ -147,8 +147,8 @@ class InspectTab:
         return self.page.cleared() | self._cleared() | card
 
     def _case_id(self, request: gr.Request) -> int:
-        session, analysis = self.evidence.current(request)
-        if not analysis.model or not (case := find_case(session.sha256, analysis.model.sha256)):
+        _, analysis = self.evidence.current(request)
+        if analysis.error or not (case := case_of(analysis)):
             raise CaseError("This file is not stored as a case.")
         return case.id
 

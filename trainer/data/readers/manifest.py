@@ -7,11 +7,19 @@ from pathlib import Path
 
 from trainer.data.readers.reader import LABELS, SPLITS, Reader, collection_of, look_up
 from trainer.data.readers.tables import table_rows
-from trainer.data.sample import DataError, Periods, Sample
+from trainer.data.sample import Collection, DataError, Periods, Sample
 
-OWN_COLUMNS = set(
-    "path label video_fake audio_fake fake_periods dataset group source_repo source_path method terms split".split()
-)
+OWN_COLUMNS = {
+    *"path label video_fake audio_fake fake_periods content".split(),
+    *"dataset group source_repo source_path method terms split".split(),
+}
+CONTENTS = {name: name for name in ("face", "scene", "animated")}
+COLLECTIONS: dict[tuple[bool, bool], Collection] = {  # By whether it is a video, and whether of a whole scene.
+    (True, False): "video",
+    (True, True): "footage",
+    (False, False): "faces",
+    (False, True): "images",
+}
 NAME = "[Mm][Aa][Nn][Ii][Ff][Ee][Ss][Tt].[Cc][Ss][Vv]"
 # These columns ask a question, which the label's does not.
 STREAM_LABELS = LABELS | {"false": False, "no": False, "true": True, "yes": True}
@@ -40,7 +48,10 @@ def _sample(row: dict[str, str], folder: Path, place: str) -> Sample:
     path, fake = folder / row["path"].replace("\\", "/"), look_up(row["label"], LABELS, f"{place}: label")
     if (collection := collection_of(path, folder)) is None:
         raise DataError(f"{place}: the path {row['path']!r} is not that of a video, image or recording.")
+    content = look_up(row["content"], CONTENTS, f"{place}: content") if row.get("content") else None
     is_video = collection == "video"
+    if content and collection != "audio":
+        collection = COLLECTIONS[is_video, content == "scene"]
     return Sample(
         path=path,
         collection=collection,
@@ -55,6 +66,7 @@ def _sample(row: dict[str, str], folder: Path, place: str) -> Sample:
         periods=_periods(row.get("fake_periods", ""), place),
         terms=row.get("terms", ""),
         split=look_up(row["split"], SPLITS, f"{place}: split") if row.get("split") else None,
+        is_animated=content == "animated",
         extras=tuple((name, value) for name, value in row.items() if name and name not in OWN_COLUMNS),
     )
 

@@ -1,47 +1,32 @@
-"""Train the generated-picture head on frozen features."""
+"""Train the head for wholly generated pictures and footage, on frozen features."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from numpy.random import Generator
-from torch import nn
-
-from detector.arrays import Floats
-from detector.media.image import read_image
-from detector.models.inputs import Inputs
 from detector.models.networks.default.clip_picture import ClipPicture
-from detector.models.torch_runner import TorchRunner
-from trainer.augment.pictures import degrade
-from trainer.data.features import Featured, load_features
+from trainer.data.crops import Cropped
+from trainer.data.features import crop_features
+from trainer.data.frozen import Frozen
 from trainer.data.sample import Sample
-from trainer.data.splits import assign_folds
+from trainer.data.splits import stable_hash
+from trainer.recipes.default.captions import caption_embeddings
 from trainer.recipes.default.cross_fitting import CrossFit, LeftOut
 from trainer.recipes.default.settings import DefaultSettings
 
-SCREENSHOT_EMPHASIS = 0.03  # Enough to clear them. With more, any sharp portrait looks generated.
+FACE_CROPS_ONE_IN = 4
 
 
-def picture_features(
-    network: ClipPicture, samples: Sequence[Sample], inputs: Inputs, settings: DefaultSettings
-) -> list[Featured]:
-    runner = TorchRunner(network)
-
-    def extract(sample: Sample, rng: Generator | None) -> list[Floats]:
-        pixels = read_image(sample.path)
-        if rng:
-            pixels = degrade(pixels[:, :: rng.choice([-1, 1])].copy(), rng)
-        return [runner("features", inputs.crop_picture(pixels)[None])[0]]
-
-    return load_features(samples, f"picture-features-{inputs.picture_px}", extract, settings.degraded_copies)
-
-
-def fit_picture_head(
-    head: nn.Linear, items: Sequence[Featured], settings: DefaultSettings, by_group: bool = False
+def fit_picture(
+    network: ClipPicture, cropped: Sequence[Cropped], folds: Mapping[Sample, int], settings: DefaultSettings
 ) -> LeftOut:
-    def emphasis(sample: Sample) -> float:
-        return 1.0 if sample.collection == "images" else SCREENSHOT_EMPHASIS
+    network.captions.copy_(caption_embeddings())
+    chosen = [item for item in cropped if _teaches(item.sample)]
+    items = crop_features(chosen, "picture", "picture-features", Frozen(network, "features"), settings.degraded_copies)
+    fitting = CrossFit(items, [bool(item.sample.label("image")) for item in items], settings.folds, folds)
+    fitting.solve(settings.picture_penalty, network.head.weight, network.head.bias)
+    return fitting.left_out(network.head.weight, network.head.bias)
 
-    labels = [bool(item.sample.picture_fake) for item in items]
-    folds = assign_folds([item.sample for item in items], settings.folds, by_group=by_group)
-    fitting = CrossFit(items, labels, settings.folds, folds, emphasis)
-    fitting.solve(settings.picture_penalty, head.weight, head.bias)
-    return fitting.left_out(head.weight, head.bias)
+
+def _teaches(sample: Sample) -> bool:
+    """Tight crops of genuine faces teach that they are not generated, and a few are enough."""
+    is_spare = sample.collection == "faces" and stable_hash(sample.group) % FACE_CROPS_ONE_IN > 0
+    return sample.label("image") is not None and not is_spare

@@ -1,33 +1,34 @@
 """Train the three signals of the `default` model, or those that the data can teach."""
 
-import copy
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from statistics import fmean
 from typing import cast
 
 import torch
 
 from detector.analysis import SIGNALS, Kind, SignalName
-from detector.models.calibration import Calibration
 from detector.models.card import FORWARDED, Card
 from detector.models.inputs import Inputs
 from detector.models.networks.base import build_network
-from detector.models.networks.default.clip_picture import ClipPicture
 from detector.models.networks.default.network import DefaultNetwork
+from detector.models.registry import Checkpoint, find_checkpoint
 from detector.models.torch_runner import TorchRunner
+from detector.models.weights import load_network
 from detector.signals.readings import Reading, Readings, Subject
+from detector.signals.registry import signals_for
+from trainer.data.crops import load_crops
 from trainer.data.faces import load_face_clips
 from trainer.data.sample import DataError, Sample
-from trainer.data.splits import stable_hash
+from trainer.data.splits import assign_folds
 from trainer.data.stills import video_stills
 from trainer.evaluation.examining import Examined, facts_of
-from trainer.evaluation.results import results_of
-from trainer.evaluation.scores import score_table
-from trainer.recipes.default.captions import PHOTOGRAPHIC, caption_embeddings
+from trainer.recipes.default.captions import PHOTOGRAPHIC
 from trainer.recipes.default.cross_fitting import LeftOut
 from trainer.recipes.default.face import FaceTask, encode
-from trainer.recipes.default.picture import fit_picture_head, picture_features
+from trainer.recipes.default.face_probe import fit_probe, with_encoder
+from trainer.recipes.default.picture import fit_picture
 from trainer.recipes.default.settings import DefaultSettings
 from trainer.recipes.default.temporal import WINDOWS_PER_CLASS, TemporalTask
 from trainer.recipes.default.voice import BATCH, fit_voice
@@ -39,6 +40,7 @@ OPTIONS = {
     "backbone": "vit_small_patch14_dinov2.lvd142m",
     "taps": [4, 6, 8],
     "blended_weight": 1.5,
+    "speech": "w2v-bert",
     "clip_captions": len(PHOTOGRAPHIC),
 }
 INPUTS = Inputs(face_stride=3, picture_px=160)
@@ -49,30 +51,50 @@ BLIND_SPOTS: dict[Kind, str] = {
     "audio": "Human imitators, genuine speech that was cut and rearranged, a few changed words, and generated music.",
 }
 MIN_GROUPS_PER_CLASS = 2  # Or no fold could be left out.
-FACE_CROPS_ONE_IN = 8
 AVERAGED_SHARE = 0.25  # The weights kept are a moving average over about this much of the run.
 
 
 def train(samples: Sequence[Sample], settings: DefaultSettings, folder: Path) -> Trained:
+    """The face encoder learns from the training files. The heads learn from the validation files too, in folds."""
     torch.manual_seed(settings.seed)
-    training = [sample for sample in samples if sample.role == "train"]
-    card = Card(
-        architecture="default",
-        options=OPTIONS | {"members": settings.folds},
-        inputs=INPUTS,
-        blind_spots=BLIND_SPOTS,
-        signals=_teachable_signals(training),
-    )
-    network, left_out, results = cast(DefaultNetwork, build_network(card)), [], []
-    if "face" in card.signals:
-        _train_face(network, samples, card.inputs, settings, folder)
-    if "voice" in card.signals:
-        left_out += _train_voice(network, training, settings, folder)
-    if "image" in card.signals:
-        by_source, by_group = _train_picture(network, training, card.inputs, settings)
-        left_out += by_source
-        results = [result for result in results_of(score_table(by_group, Calibration()), "holdout") if result.signal]
-    return Trained(network, card, training, left_out, results, thorough=True)
+    samples = [*samples, *video_stills(s for s in samples if s.role == "validation")]  # Few stills are of people.
+    signals, folds = _teachable_signals(samples), assign_folds(samples, settings.folds)
+    options = OPTIONS | {"members": settings.folds, "probes_faces": "face" in signals and _has_both(samples, "face")}
+    has_footage = _has_both([sample for sample in samples if sample.kind == "video"], "image")
+    inputs = INPUTS.model_copy(update={"reads_frames": "image" in signals and has_footage})
+    card = Card(architecture="default", options=options, inputs=inputs, blind_spots=BLIND_SPOTS, signals=signals)
+    network, logits = cast(DefaultNetwork, build_network(card)), dict[SignalName, LeftOut]()
+    cropped = load_crops(samples, inputs) if signals != ["voice"] else []
+    donor = None
+    if "image" in signals:
+        logits["image"] = fit_picture(network.image, cropped, folds, settings)
+    if "face" in signals:
+        donor = find_checkpoint(settings.face_encoder_from) if settings.face_encoder_from else None
+        probe, network.face_encoder.probe = network.face_encoder.probe, None
+        if donor:
+            _copy_face(donor, network)
+            known = donor.card.training.get("face_encoder_datasets") or [source.name for source in donor.card.sources]
+        else:
+            known = sorted({s.dataset for s in samples if s.role == "train" and s.collection in ("video", "faces")})
+            _train_face(network, samples, inputs, settings, folder)
+        if probe:
+            unseen = [
+                item
+                for item in cropped
+                if item.sample.dataset not in known or (not donor and item.sample.role != "train")
+            ]
+            logits["face"] = with_encoder(
+                fit_probe(probe, cropped, folds, settings), network.face_encoder, unseen, settings
+            )
+        network.face_encoder.probe = probe
+        card = card.model_copy(update={"training": {"face_encoder_datasets": known}})
+    if "voice" in signals:
+        spoken, schedule = (
+            [s for s in samples if s.sound_fake is not None],
+            _schedule(settings, settings.attention_steps, BATCH),
+        )
+        logits["voice"] = fit_voice(network.voice, spoken, folds, settings, schedule, folder / "attention")
+    return Trained(network, card, samples, _as_examined(samples, logits, card), thorough=True, built_on=donor)
 
 
 def _schedule(settings: DefaultSettings, steps: int, batch_size: int) -> Schedule:
@@ -81,26 +103,38 @@ def _schedule(settings: DefaultSettings, steps: int, batch_size: int) -> Schedul
     return Schedule(steps_per_epoch=steps, batch_size=batch_size, ema_decay=decay, **shared)
 
 
-def _teachable_signals(training: Sequence[Sample]) -> list[SignalName]:
-    def has_both(labelled: Iterable[tuple[str, bool | None]]) -> bool:
-        labels = [label for _, label in set(labelled)]
-        return min(labels.count(False), labels.count(True)) >= MIN_GROUPS_PER_CLASS
+def _has_both(samples: Sequence[Sample], signal: SignalName) -> bool:
+    labels = [label for _, label in {(sample.group, sample.label(signal)) for sample in samples}]
+    return min(labels.count(False), labels.count(True)) >= MIN_GROUPS_PER_CLASS
 
+
+def _teachable_signals(samples: Sequence[Sample]) -> list[SignalName]:
+    training = [sample for sample in samples if sample.role == "train"]
     teachable = {
         "face": any(s.collection in ("video", "faces") and s.picture_fake is False for s in training),
-        "voice": has_both((s.group, s.sound_fake) for s in training),
-        "image": has_both((s.group, s.picture_fake) for s in training if s.collection == "images"),
+        "voice": _has_both(samples, "voice"),
+        "image": _has_both([s for s in samples if s.collection in ("images", "footage")], "image"),
     }
     if not any(teachable.values()):
         raise DataError("There is too little to train on: give at least two genuine and two fake files of one kind.")
     return [signal for signal in SIGNALS if teachable.get(signal)]
 
 
+def _copy_face(donor: Checkpoint, network: DefaultNetwork) -> None:
+    card = donor.card
+    if card.architecture != "default" or "face" not in card.signals:
+        raise DataError(f"{donor.name} has no face encoder of the default architecture.")
+    theirs = cast(DefaultNetwork, load_network(donor, "face"))
+    theirs.face_encoder.probe = None
+    network.face_encoder.load_state_dict(theirs.face_encoder.state_dict())
+    network.face_temporal.load_state_dict(theirs.face_temporal.state_dict())
+
+
 def _train_face(
     network: DefaultNetwork, samples: Sequence[Sample], inputs: Inputs, settings: DefaultSettings, folder: Path
 ) -> None:
     clips, encoder = (
-        load_face_clips([s for s in samples if s.collection != "audio"], inputs.face_rate_hz),
+        load_face_clips([s for s in samples if s.collection in ("video", "faces")], inputs.face_rate_hz),
         network.face_encoder,
     )
     task = FaceTask(encoder, clips, inputs, settings)
@@ -115,41 +149,22 @@ def _train_face(
         fit(temporal, _schedule(settings, settings.temporal_steps, 2 * WINDOWS_PER_CLASS), folder / "temporal")
 
 
-def _train_voice(
-    network: DefaultNetwork, training: Sequence[Sample], settings: DefaultSettings, folder: Path
-) -> list[Examined]:
-    spoken, schedule = (
-        [s for s in training if s.sound_fake is not None],
-        _schedule(settings, settings.attention_steps, BATCH),
+def _as_examined(samples: Sequence[Sample], logits: dict[SignalName, LeftOut], card: Card) -> list[Examined]:
+    """Each file, and its first degraded copy, with the signals for which its source was left out."""
+    examined = []
+    for sample in samples:
+        own = {name: logits[name].get(sample.path, []) for name in signals_for(card, sample.kind) if name in logits}
+        for copy, role in enumerate(("validation", "validation" + FORWARDED)):
+            subjects = [_subject(name, copies[copy]) for name, copies in own.items() if copy < len(copies)]
+            facts = facts_of(sample, role) if subjects else None
+            # A fake that its own signal didn't score would count as missed.
+            if facts and (not sample.fake or any(facts.label(subject.signal) for subject in subjects)):
+                examined.append(Examined(facts, Readings(kind=sample.kind, subjects=subjects)))
+    return examined
+
+
+def _subject(signal: SignalName, logits: list[float]) -> Subject:
+    """A window of faces is the mean of its frames."""
+    return Subject(
+        signal=signal, readings=[Reading(0, 0, own) for own in ([fmean(logits)] if signal == "face" else logits)]
     )
-    clean, passed_on = fit_voice(network.voice, spoken, settings, schedule, folder / "attention")
-    as_speech = [replace(sample, fake=bool(sample.sound_fake), picture_fake=None) for sample in spoken]
-    return _as_examined(as_speech, clean, "voice") + _as_examined(
-        as_speech, passed_on, "voice", "validation" + FORWARDED
-    )
-
-
-def _train_picture(
-    network: DefaultNetwork, training: Sequence[Sample], inputs: Inputs, settings: DefaultSettings
-) -> tuple[list[Examined], list[Examined]]:
-    """The pictures as scored with their source left out, and with only their group left out."""
-    pictures = [sample for sample in training if sample.collection == "images"]
-    # Screenshots and face crops are what people check most, and the collections of photographs hold none.
-    genuine = [sample for sample in training if sample.picture_fake is False]
-    crops = [s for s in genuine if s.collection == "faces" and stable_hash(s.group) % FACE_CROPS_ONE_IN == 0]
-    picture = cast(ClipPicture, network.image)
-    picture.captions.copy_(caption_embeddings())
-    items = picture_features(picture, [*pictures, *crops, *video_stills(genuine)], inputs, settings)
-    by_group = fit_picture_head(copy.deepcopy(network.image.head), items, settings, by_group=True)
-    by_source = fit_picture_head(network.image.head, items, settings)
-    return _as_examined(pictures, by_source, "image"), _as_examined(pictures, by_group, "image")
-
-
-def _as_examined(
-    samples: Sequence[Sample], logits: LeftOut, signal: SignalName, role: str = "validation"
-) -> list[Examined]:
-    def readings(sample: Sample) -> Readings:
-        subject = Subject(signal=signal, readings=[Reading(0, 0, logit) for logit in logits[sample.path]])
-        return Readings(kind="audio" if signal == "voice" else "image", subjects=[subject])
-
-    return [Examined(facts_of(sample, role), readings(sample)) for sample in samples if sample.path in logits]

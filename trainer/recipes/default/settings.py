@@ -16,10 +16,17 @@ class DefaultSettings(Settings):
     """The fakes that are made from genuine faces. The rest are the dataset's."""
     mask_weight: float = Field(1.0, ge=0)
     folds: int = Field(5, ge=2)
-    degraded_copies: int = Field(2, ge=0)
-    """Of each recording and picture."""
+    degraded_copies: float = Field(0.6, ge=0)
+    """Of each recording, and at most one of each picture and face. A fraction is that share of the files."""
+    face_encoder_from: str = ""
+    """A model whose fine-tuned face encoder is kept. Training one takes hours without a GPU."""
+    speech_windows: PositiveInt = 2
+    """The most that are learnt from one recording."""
     temporal_steps: PositiveInt = 10
     attention_steps: PositiveInt = 20
     attention_learning_rate: PositiveFloat = 6e-6
     voice_penalty: PositiveFloat = 3.0
     picture_penalty: PositiveFloat = 8.0
+    face_penalty: PositiveFloat = 10.0
+    probe_weight: float = Field(12.0, ge=0)
+    """Of the frozen face head's logit, beside the fine-tuned encoder's."""

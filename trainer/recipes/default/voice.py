@@ -1,7 +1,6 @@
 """Train the voice head on frozen speech features."""
 
 import hashlib
-import shutil
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -13,78 +12,69 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from detector.arrays import Floats
-from detector.media.sound import read_sound, sound_between
+from detector.media.sound import SAMPLE_RATE, read_sound, sound_between
 from detector.media.speech import speech_windows
+from detector.models.device import best_device
 from detector.models.networks.default.voice import AttentivePool, VoiceNetwork
-from detector.models.torch_runner import TorchRunner
+from detector.runtime import CORES
 from trainer.augment.speech import degrade_speech
 from trainer.data.features import Featured, load_features
-from trainer.data.forwarding import forwarded
+from trainer.data.frozen import Frozen
 from trainer.data.sample import Sample
-from trainer.data.splits import assign_folds, stable_hash
-from trainer.recipes.default.cross_fitting import CrossFit, LeftOut
+from trainer.data.splits import stable_hash
+from trainer.recipes.default.cross_fitting import BOUND_DEVIATIONS, CrossFit, LeftOut
 from trainer.recipes.default.settings import DefaultSettings
 from trainer.runs.loop import Task, fit
-from trainer.runs.progress import tracked
 from trainer.runs.schedule import Schedule
 
-MAX_WINDOWS = 4  # Of each file.
-FILES_FOR_ATTENTION = 150  # Of each class. Their frames are cached, at 3 MB a window.
+HEARD_S = 60
+FILES_FOR_ATTENTION = 100  # Of each class. Their frames are cached, at 3 MB a window.
 TRAINING_FRAMES = 48
 BATCH = 24
 PROVISIONAL_PENALTY = 0.05
-BOUND_DEVIATIONS = 6
 SOURCE_FREEDOM = 0.01
 
 
 def fit_voice(
-    network: VoiceNetwork, samples: Sequence[Sample], settings: DefaultSettings, schedule: Schedule, folder: Path
-) -> tuple[LeftOut, LeftOut]:
-    """The attention on some of the files, then the linear layer on what that pools from all.
-
-    Gives the files' left-out logits, and those of the genuine recordings once they are forwarded.
-    """
-    head, folds = network.head, assign_folds(samples, settings.folds)
+    network: VoiceNetwork,
+    samples: Sequence[Sample],
+    folds: Mapping[Sample, int],
+    settings: DefaultSettings,
+    schedule: Schedule,
+    folder: Path,
+) -> LeftOut:
+    """The attention on some of the files, then the linear layer on what that pools from all."""
 
     def cross_fit(items: Sequence[Featured]) -> CrossFit:
         return CrossFit(items, [bool(item.sample.sound_fake) for item in items], settings.folds, folds)
 
-    shuffled = sorted(samples, key=lambda sample: stable_hash(sample.path.name))
+    head, shuffled = network.head, sorted(samples, key=lambda sample: stable_hash(sample.path.name))
     some = [s for fake in (False, True) for s in [s for s in shuffled if s.sound_fake == fake][:FILES_FOR_ATTENTION]]
-    runner, copies = TorchRunner(network), settings.degraded_copies
-    frames = _features(some, "speech-neurons", lambda sound: runner("features", sound)[0][0, ::2], min(1, copies))
-    task = AttentionTask(head, cross_fit(frames), settings)
+    frames = Frozen(network.features, "forward", varies=True)
+    task = AttentionTask(
+        head, cross_fit(_features(some, "speech-neurons", lambda s: frames(s)[0, ::2], settings)), settings
+    )
     fit(task, schedule, folder)
-    task.to(runner.device).measure_bounds()
-    state = hashlib.sha256(b"".join(tensor.cpu().numpy().tobytes() for tensor in head.state_dict().values()))
-    pooled = _features(samples, f"speech-{state.hexdigest()[:12]}", lambda sound: runner("pooled", sound)[0][0], copies)
-    (fitting := cross_fit(pooled)).solve(settings.voice_penalty, head.weight, head.bias, SOURCE_FREEDOM)
-    left_out = fitting.left_out(head.weight, head.bias)
-    passed_on = forwarded_logits(network, folds)
-    if schedule.devices * schedule.machines == 1:  # No later run pools with this attention, but other processes may.
-        shutil.rmtree(pooled[0].file.parent)
-    return left_out, passed_on
+    task.to(best_device()).measure_bounds()
+    pooling = b"".join(
+        t.cpu().numpy().tobytes() for t in (head.attend.weight.data, head.centre, head.scale, head.bounds)
+    )
+    pooled = Frozen(network, "pooled", varies=True)
+    items = _features(samples, f"speech-{hashlib.sha256(pooling).hexdigest()[:12]}", lambda s: pooled(s)[0], settings)
+    (fitting := cross_fit(items)).solve(settings.voice_penalty, head.weight, head.bias, SOURCE_FREEDOM)
+    return fitting.left_out(head.weight, head.bias)
 
 
-@torch.no_grad()
-def forwarded_logits(network: VoiceNetwork, folds: Mapping[Sample, int]) -> LeftOut:
-    runner, head, logits = TorchRunner(network), network.head, LeftOut()
-    genuine = [sample for sample in folds if sample.collection == "audio" and not sample.fake]
-    for sample, copy in tracked(forwarded(genuine).items(), "Scoring forwarded speech", len(genuine)):
-        fold, windows = folds[sample], speech_windows(read_sound(copy.path))[:MAX_WINDOWS]
-        pooled = (runner("pooled", window.samples[None])[0][0, fold] for window in windows)
-        logits[sample.path] = [float(own @ head.weight[fold].cpu().numpy() + head.bias[fold].item()) for own in pooled]
-    return logits
-
-
-def _features(samples: Sequence[Sample], name: str, encode: Callable[[Floats], Floats], copies: int) -> list[Featured]:
+def _features(
+    samples: Sequence[Sample], name: str, encode: Callable[[Floats], Floats], settings: DefaultSettings
+) -> list[Featured]:
     def extract(sample: Sample, rng: Generator | None) -> list[Floats]:
         sound, periods = read_sound(sample.path), sample.forged_periods(sample.sound_fake)
-        parts = [sound_between(sound, start_s, end_s) for start_s, end_s in periods]
-        windows = [window.samples for part in parts or [sound] for window in speech_windows(part)][:MAX_WINDOWS]
-        return [encode((degrade_speech(window, rng) if rng else window)[None]) for window in windows]
+        parts = [sound_between(sound, start_s, end_s) for start_s, end_s in periods] or [sound[: HEARD_S * SAMPLE_RATE]]
+        windows = [window.samples for part in parts for window in speech_windows(part)][: settings.speech_windows]
+        return [encode(window[None]) for window in ([degrade_speech(w, rng) for w in windows[-1:]] if rng else windows)]
 
-    return load_features(samples, name, extract, copies)
+    return load_features(samples, f"{name}-{settings.speech_windows}", extract, settings.degraded_copies, CORES)
 
 
 class AttentionTask(Task):
@@ -112,7 +102,8 @@ class AttentionTask(Task):
         rng, folds, windows = np.random.default_rng([self._settings.seed, step]), self._folds, []
         chosen = rng.choice(len(folds.items), BATCH, p=folds.shares)
         for item in (folds.items[index] for index in chosen):
-            window = item.window(int(rng.integers(item.windows)), int(rng.integers(item.copies)))
+            copy = int(rng.integers(len(item.counts)))
+            window = item.window(int(rng.integers(item.counts[copy])), copy)
             windows.append(window[(rng.integers(len(window)) + np.arange(TRAINING_FRAMES)) % len(window)])
         return tuple(map(torch.from_numpy, (np.stack(windows), folds.labels[chosen], folds.member_weights[chosen])))
 
@@ -125,7 +116,7 @@ class AttentionTask(Task):
 
     @torch.no_grad()
     def measure_bounds(self) -> None:
-        windows = (item.window(0, copy) for item in self._folds.items for copy in range(item.copies))
+        windows = (item.window(0, copy) for item in self._folds.items for copy in range(len(item.counts)))
         device = self.head.scale.device
         pooled = torch.cat([self.head.pool(torch.tensor(w[None], device=device).float())[0].mean(1) for w in windows])
         reach = BOUND_DEVIATIONS * pooled.std(0)

@@ -23,7 +23,7 @@ BLOCKS = 3
 FFT_SIZE, HOP = 400, 160  # Whisper's own front end.
 
 
-def _pretrained(model: Any, repository: str, **options: Any) -> Any:
+def pretrained_speech(model: Any, repository: str, **options: Any) -> Any:
     logging.set_verbosity_error()  # It would list every tensor of the later blocks as unexpected.
     logging.disable_progress_bar()
     huggingface_hub.utils.enable_progress_bars()  # The line above also hides those of downloads.
@@ -34,6 +34,15 @@ def _pretrained(model: Any, repository: str, **options: Any) -> Any:
     return loaded
 
 
+def at_one_level(samples: Tensor) -> Tensor:
+    return (samples - samples.mean(1, keepdim=True)) / (samples.std(1, keepdim=True) + 1e-7)
+
+
+def as_convolution(windowing: Tensor, size: int) -> Tensor:
+    """Kernels for the real, then the imaginary parts of a transform: OpenVINO's own takes longer than the network."""
+    return torch.view_as_real(torch.fft.rfft(windowing, size)).permute(2, 1, 0).reshape(-1, 1, len(windowing))
+
+
 class SpeechFeatures(nn.Module):
     mel_filters: Tensor
     waves: Tensor
@@ -42,15 +51,13 @@ class SpeechFeatures(nn.Module):
     def __init__(self) -> None:
         """The features are the activations of the neurons inside each block."""
         super().__init__()
-        self.wav2vec = _pretrained(Wav2Vec2Model, WAV2VEC, num_hidden_layers=BLOCKS, mask_time_prob=0.0)
-        self.whisper = _pretrained(WhisperModel, WHISPER, encoder_layers=BLOCKS, decoder_layers=0).encoder
+        self.wav2vec = pretrained_speech(Wav2Vec2Model, WAV2VEC, num_hidden_layers=BLOCKS, mask_time_prob=0.0)
+        self.whisper = pretrained_speech(WhisperModel, WHISPER, encoder_layers=BLOCKS, decoder_layers=0).encoder
         wav2vec, whisper = self.wav2vec.config, self.whisper.config
         self.width = BLOCKS * (wav2vec.intermediate_size + whisper.encoder_ffn_dim)
         filters = mel_filter_bank(FFT_SIZE // 2 + 1, 80, 0, SAMPLE_RATE / 2, SAMPLE_RATE, "slaney", "slaney")
         self.register_buffer("mel_filters", torch.tensor(filters.T, dtype=torch.float32), persistent=False)
-        # The transform as a convolution, since OpenVINO's own takes longer than both networks.
-        waves = torch.view_as_real(torch.fft.rfft(torch.diag(torch.hann_window(FFT_SIZE))))
-        self.register_buffer("waves", waves.permute(2, 1, 0).reshape(-1, 1, FFT_SIZE), persistent=False)
+        self.register_buffer("waves", as_convolution(torch.hann_window(FFT_SIZE).diag(), FFT_SIZE), persistent=False)
         self.requires_grad_(False).eval()
 
     def forward(self, samples: Tensor) -> Tensor:
@@ -60,7 +67,7 @@ class SpeechFeatures(nn.Module):
     def prepare(self, samples: Tensor) -> tuple[Tensor, Tensor]:
         """The samples at one level, and Whisper's spectrogram of them."""
         with torch.autocast(samples.device.type, enabled=False):
-            samples = (samples - samples.mean(1, keepdim=True)) / (samples.std(1, keepdim=True) + 1e-7)
+            samples = at_one_level(samples)
             padded = functional.pad(0.1 * samples[:, None], (FFT_SIZE // 2,) * 2, "reflect")
             real, imaginary = functional.conv1d(padded, self.waves, stride=HOP).square().chunk(2, 1)
             mel = (self.mel_filters @ (real + imaginary)).clamp(min=1e-10).log10()

@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor, nn
 
+from detector.models.networks.default.conformer import ConformerFeatures
 from detector.models.networks.default.speech import SpeechFeatures
 
 VARIANCE_FLOOR = 0.02
@@ -52,9 +53,11 @@ class AttentivePool(nn.Module):
 
 
 class VoiceNetwork(nn.Module):
-    def __init__(self, members: int) -> None:
+    def __init__(self, members: int, speech: str) -> None:
         super().__init__()
-        self.features = SpeechFeatures()
+        self.features: ConformerFeatures | SpeechFeatures = (
+            ConformerFeatures() if speech == "w2v-bert" else SpeechFeatures()
+        )
         self.head = AttentivePool(self.features.width, members)
 
     def pooled(self, samples: Tensor) -> Tensor:
