@@ -5,7 +5,7 @@ from pathlib import Path
 from detector.analysis import Analysis
 from detector.progress import Progress
 
-LOADING = "Loading the models. The first start downloads 1.4 GB and compiles them, which takes a minute or more"
+LOADING = "Loading the models. The first start downloads 3 GB and compiles them, which takes a minute or more"
 
 
 def analyze_file(path: str, model: str, evidence: bool, progress: Progress) -> Analysis:
