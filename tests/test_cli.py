@@ -68,3 +68,16 @@ print(detector.analyze({example_video.path!r}, evidence=True).score)
 """
     finished = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
     assert finished.stdout.split() == [str(example_video.score)]
+
+
+def test_no_output_replaces_a_file_that_is_not_ours_or_drops_a_record(unseam, tmp_path):
+    (letter := tmp_path / "letter.mp4").write_text("Dear editor")
+    (notes := tmp_path / "notes.txt").write_text("My notes")
+    report = ["report", letter, "--out", tmp_path / "report.html"]
+    for call in (["scan", letter, "--out"], report[:-1], [*report, "--keyframes"], [*report, "--annotated"]):
+        finished = unseam(*call, notes)
+        assert finished.returncode == 2 and "name a new file" in finished.stderr and notes.read_text() == "My notes"
+    for path in (letter, tmp_path / "mistyped"):
+        unseam("scan", path, "--out", tmp_path / "out.jsonl")
+    records = map(json.loads, (tmp_path / "out.jsonl").read_text().splitlines())
+    assert [record["path"] for record in records] == [str(letter), str(tmp_path / "mistyped")]

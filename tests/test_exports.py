@@ -9,7 +9,7 @@ from planted import tracked
 from playwright.sync_api import expect
 
 import detector
-from dashboard.exports.annotated import BAR_PX, write_annotated_video
+from dashboard.exports.annotated import BAR_PX, is_annotated, write_annotated_video
 from dashboard.exports.keyframes import write_keyframes
 from dashboard.panels import PANELS
 from detector import __version__
@@ -68,7 +68,9 @@ def test_an_annotated_portrait_video_stays_upright_and_keeps_its_sound(tmp_path)
     phone = write_video(tmp_path / "phone.mov", [np.rot90(upright, -1)] * 20, 10, sound=sound, rotation=90)
     write_annotated_video(detector.analyze(phone), "default", tmp_path / "annotated.mp4")
     frame = frame_at(tmp_path / "annotated.mp4", 1).pixels()
-    assert frame.shape == (720 + BAR_PX, 480, 3)
+    assert (
+        frame.shape == (720 + BAR_PX, 480, 3) and is_annotated(tmp_path / "annotated.mp4") and not is_annotated(phone)
+    )
     change = np.abs(frame[:720].astype(float) - upright).mean(-1)
     assert np.median(change) < 6 and (change > 100).sum() > 300  # The same picture, with a box on it.
     assert np.corrcoef(read_sound(tmp_path / "annotated.mp4")[: len(sound)], sound)[0, 1] == pytest.approx(1, abs=0.1)

@@ -86,7 +86,8 @@ def test_a_scan_resumes_and_redoes_only_what_is_missing_or_changed(unseam, tmp_p
     out.write_text("\n".join([json.dumps(kept), json.dumps(stale), whole[2][:50]]))
     resumed = unseam("scan", inbox, "--json", "--out", out).stdout
     assert '"kept"' in unseam("scan", ".", "--json", "--out", shutil.copy(out, tmp_path / "b"), cwd=inbox).stdout
-    assert resumed.splitlines() == [json.dumps(kept), *whole[1:]] and out.read_text() == resumed
+    assert resumed.splitlines() == [json.dumps(kept), *whole[1:]]
+    assert out.read_text().splitlines() == [json.dumps(kept), json.dumps(stale), *whole[1:]]
 
 
 @pytest.mark.slow

@@ -8,9 +8,9 @@ from pathlib import Path
 from tqdm import tqdm
 
 from dashboard.cli import complain
-from dashboard.exports.annotated import write_annotated_video
-from dashboard.exports.keyframes import write_keyframes
-from dashboard.exports.report import Report
+from dashboard.exports.annotated import is_annotated, write_annotated_video
+from dashboard.exports.keyframes import are_keyframes, write_keyframes
+from dashboard.exports.report import Report, is_report
 from dashboard.panels import comparison, stability
 from dashboard.panels.inspection import Inspection
 from dashboard.server.workers import explaining_worker, measuring_worker, model_worker
@@ -68,7 +68,11 @@ def run(arguments: Namespace) -> int:
 
 
 def _check_targets(arguments: Namespace) -> None:
-    targets: list[Path] = [path for path in (arguments.out, arguments.keyframes, arguments.annotated) if path]
+    given = arguments.out, arguments.keyframes, arguments.annotated
+    targets: list[Path] = [path for path in given if path]
     inputs = {path.resolve() for path in (arguments.path, arguments.original) if path}
     if len({path.resolve() for path in targets} - inputs) < len(targets):
         raise UnseamError("Each output needs a name of its own, which is not that of an input.")
+    for target, is_ours in zip(given, (is_report, are_keyframes, is_annotated), strict=True):
+        if target and target.is_file() and target.stat().st_size and not is_ours(target):
+            raise UnseamError(f"{target} exists, and Unseam did not write it: name a new file.")

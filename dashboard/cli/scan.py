@@ -7,6 +7,7 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import BinaryIO
 
 from tqdm import tqdm
 
@@ -18,6 +19,8 @@ from detector.jobs.scanning import Scan
 from detector.media.suffixes import KINDS_BY_SUFFIX, visible_files
 from detector.models.registry import find_checkpoint
 
+RECORD_START = b'{"path": "'
+
 
 def run(arguments: Namespace) -> int:
     checkpoint = find_checkpoint(arguments.model)
@@ -25,7 +28,7 @@ def run(arguments: Namespace) -> int:
     if not paths:
         raise UnseamError("There is no video, image or recording in the given folders.")
     if arguments.out and arguments.out.suffix.lower() in KINDS_BY_SUFFIX:
-        raise UnseamError(f"--out would replace {arguments.out} with JSON records: name a .jsonl file.")
+        raise UnseamError(f"--out would write JSON records to {arguments.out}: name a .jsonl file.")
     scan, all_read = Scan(str(checkpoint.folder), checkpoint.stamp, arguments.evidence, arguments.save), True
     done = _resume(arguments.out, paths, scan) if arguments.out else {}
     with contextlib.ExitStack() as stack:
@@ -52,19 +55,34 @@ def run(arguments: Namespace) -> int:
 
 
 def _resume(out: Path, paths: list[str], scan: Scan) -> dict[str, Analysis]:
-    """Leave in `out` only the records that this scan would write again as they are, and return those."""
-    stored = out.read_bytes() if out.is_file() else b""
-    done, spellings = dict[str, Analysis](), {os.path.realpath(path): path for path in paths}
-    for line in stored.splitlines():
-        with contextlib.suppress(ValueError, OSError, KeyError):  # A line that was cut off, or another file's.
-            analysis = Analysis.model_validate(json.loads(line))
-            if scan.would_repeat(analysis):
+    """The records in `out` that this scan would write again as they are. Nothing in it is removed."""
+    done, spellings, line = dict[str, Analysis](), {os.path.realpath(path): path for path in paths}, b"\n"
+    if not out.is_file():
+        return done
+    with out.open("r+b") as file:
+        if not RECORD_START.startswith(file.read(len(RECORD_START))):
+            raise UnseamError(f"{out} holds something other than a scan's records: name a new file.")
+        file.seek(0)
+        for line in file:
+            with contextlib.suppress(ValueError, OSError, KeyError):  # A line that was cut off, or another file's.
+                analysis = Analysis.model_validate(json.loads(line))
                 path = spellings[os.path.realpath(analysis.path)]
-                done[path] = analysis.model_copy(update={"path": path})
-    kept = "".join(json.dumps(analysis.to_record()) + "\n" for analysis in done.values())
-    if kept.encode() != stored.replace(b"\r", b""):
-        out.write_text(kept, encoding="utf-8")  # In place, since it may be a link or the shell's redirection.
+                if scan.would_repeat(analysis):
+                    done[path] = analysis.model_copy(update={"path": path})
+        if not line.endswith(b"\n"):
+            _end_last_line(file, line)
     return done
+
+
+def _end_last_line(file: BinaryIO, line: bytes) -> None:
+    """Half a record, left by a kill, would trip whoever reads the file."""
+    try:
+        json.loads(line)
+    except ValueError:
+        if RECORD_START.startswith(line[: len(RECORD_START)]):
+            file.truncate(file.tell() - len(line))
+            return
+    file.write(b"\n")
 
 
 def files_in(paths: Iterable[str]) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """The video with boxes, heatmaps and a score bar drawn on it, and its own sound."""
 
+import contextlib
 import functools
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import numpy as np
 from dashboard.rendering import wording
 from detector.analysis import Analysis, Place, Verdict
 from detector.arrays import Floats, Pixels
+from detector.errors import MediaError
 from detector.explain.drawing import draw_box, heat_in_picture, paint_heat
 from detector.explain.methods import DEFAULT_METHOD
 from detector.faces.following import expected_square
@@ -21,6 +23,7 @@ from detector.scorers.registry import load_scorer
 from detector.storage import replacing
 from detector.verdict.decision import zone_of
 
+COMMENT = "Annotated by Unseam"
 MAX_SIDE_PX = 1280
 MIN_WIDTH_PX = 480  # Room for the caption.
 MAX_RATE_HZ = 30.0
@@ -32,6 +35,12 @@ COLOURS: dict[Verdict, tuple[int, int, int]] = {
     "little_evidence": (108, 184, 217),
     "not_assessed": (90, 98, 110),
 }
+
+
+def is_annotated(file: Path) -> bool:
+    with contextlib.suppress(MediaError), open_container(file) as container:
+        return container.metadata.get("comment") == COMMENT
+    return False
 
 
 def write_annotated_video(analysis: Analysis, model: str, target: Path, progress: Progress = silent) -> None:
@@ -52,7 +61,17 @@ def write_annotated_video(analysis: Analysis, model: str, target: Path, progress
             preset="veryfast",
             audio=False if sound_index is None else str(source),
             audio_codec="aac",
-            ffmpeg_params=[*streams, "-pix_fmt", "yuv420p", "-movflags", "+faststart", "-f", "mp4"],
+            ffmpeg_params=[
+                *streams,
+                "-pix_fmt",
+                "yuv420p",
+                "-movflags",
+                "+faststart",
+                "-metadata",
+                f"comment={COMMENT}",
+                "-f",
+                "mp4",
+            ],
             logger=None,
         )
 

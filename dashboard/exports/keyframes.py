@@ -1,6 +1,8 @@
 """A video's distinct, sharp frames, untouched and at full size, for reverse image search."""
 
+import contextlib
 import math
+import re
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,6 +30,12 @@ class _View:
     samples: int = 0
     sharpness: float = -1.0
     sharpest_s: float = 0.0
+
+
+def are_keyframes(file: Path) -> bool:
+    with contextlib.suppress(zipfile.BadZipFile), zipfile.ZipFile(file) as archive:
+        return all(re.fullmatch(r"frame-[\d.]+s\.jpg", name) for name in archive.namelist())
+    return False
 
 
 def write_keyframes(analysis: Analysis, target: Path, progress: Progress = silent) -> None:

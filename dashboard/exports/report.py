@@ -4,6 +4,7 @@ import datetime
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import plotly.graph_objects as go
@@ -110,6 +111,11 @@ class Report:
             facts = {name: value for name, value in view.facts.items() if name not in view.private}
             withheld = {"Left out, for privacy": ", ".join(view.private)} if view.private else {}
             yield replace(view, facts=facts | withheld)
+
+
+def is_report(file: Path) -> bool:
+    with file.open("rb") as opened:
+        return b"<title>Inspection report: " in opened.read(1000)
 
 
 def record_json(analysis: Analysis, name: str) -> str:
