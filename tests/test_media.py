@@ -147,7 +147,7 @@ def test_the_preview_is_upright_h264_with_sound(tmp_path):
 def test_public_format_files_decode_upright():
     upright = read_image(CORPUS / "formats/orientation/landscape_1.jpg")
     assert max(difference(read_image(path), upright) for path in CORPUS.glob("formats/orientation/*")) < 15
-    assert {probe(path).kind for path in CORPUS.glob("formats/*/*")} == {"image"}
+    assert {probe(path).kind for path in CORPUS.glob("formats/*/*.*")} == {"image"}
     assert all(read_image(path).std() > 10 for path in CORPUS.glob("formats/codecs/*"))
 
 

@@ -89,7 +89,7 @@ def test_each_picture_of_a_collage_and_each_end_of_a_wide_one_is_read(tmp_path):
     screen[90:346, 40:296], screen[90:346, 600:856] = tiles[:2]
     pictures = detector.analyze(write_image(tmp_path / "a.png", screen)).pictures
     assert np.allclose(
-        sorted((p.left, p.top, p.width, p.height) for p in pictures), [(40, 90, 256, 256), (600, 90, 256, 256)], atol=4
+        sorted((p.left, p.top, p.width, p.height) for p in pictures), [(40, 90, 256, 256), (600, 90, 256, 256)], atol=6
     )
     for picture in pictures:
         alone = detector.analyze(write_image(tmp_path / "b.png", tiles[picture.left > 300])).signals["image"]

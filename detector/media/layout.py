@@ -1,5 +1,6 @@
 """Find the pictures inside a screenshot, a border or a collage, by cutting along blank lines and straight seams."""
 
+import math
 from collections.abc import Iterator
 
 import cv2
@@ -50,8 +51,16 @@ def one_tone_share(pixels: Pixels) -> float:
 
 
 def _enlarged(box: Box, scale: float, whole: Box) -> Box:
-    left, top, width, height = (round(length / scale) for length in box)
-    return Box(left, top, min(width, whole.width - left), min(height, whole.height - top))
+    """Just inside its edges, since even a thin line of the background moves a score."""
+    left, top, right, bottom = (
+        round(at / scale) for at in (box.left, box.top, box.left + box.width, box.top + box.height)
+    )
+    inset = math.ceil(1 / scale)
+    left, top = (at + inset if at else 0 for at in (left, top))
+    right, bottom = (
+        at - inset if at < end - inset else end for at, end in ((right, whole.width), (bottom, whole.height))
+    )
+    return Box(left, top, right - left, bottom - top)
 
 
 def _parts(pixels: Pixels, box: Box, least: float) -> Iterator[Box]:

@@ -1,4 +1,4 @@
-"""Score with one trained network, a signal at a time."""
+"""Score with one trained network, signal by signal."""
 
 import copy
 import functools
@@ -11,6 +11,7 @@ from detector.models.inputs import Inputs
 from detector.models.model import Model, load_model
 from detector.models.registry import Checkpoint
 from detector.progress import Progress, interim
+from detector.runtime import side_by_side
 from detector.scorers.scorer import Scorer
 from detector.signals.contents import Contents
 from detector.signals.decoding import Wanted
@@ -40,13 +41,21 @@ class NetworkScorer(Scorer):
         return Wanted.by_any(SIGNAL_TYPES[name].wants(self.model.inputs) for name in signals_for(self.card, kind))
 
     def score(self, contents: Contents, progress: Progress) -> Readings:
-        found, encoded_faces = list[Subject | Caveat](), list[list[Floats]]()
-        for name, signal in SIGNAL_TYPES.items():
-            if reason := self._reason_to_skip(name, contents):
-                found.append(Subject(signal=name, reason=reason))
-            else:
-                tell = functools.partial(self._tell, name, contents)
-                found += signal.read(Reader(contents, self.model, progress, tell, encoded_faces))
+        def read(of_faces: bool, progress: Progress) -> list[Subject | Caveat]:
+            found, encoded_faces = list[Subject | Caveat](), list[list[Floats]]()
+            for name, signal in SIGNAL_TYPES.items():
+                if bool(signal.wants(self.model.inputs).faces) != of_faces:
+                    continue
+                if reason := self._reason_to_skip(name, contents):
+                    found.append(Subject(signal=name, reason=reason))
+                else:
+                    tell = functools.partial(self._tell, name, contents)
+                    found += signal.read(Reader(contents, self.model, progress, tell, encoded_faces))
+            return found
+
+        # A still has one crop for each of the two, which would leave a core idle.
+        faces, others = side_by_side(functools.partial(read, True), functools.partial(read, False), progress)
+        found = faces + others
         return Readings(
             kind=contents.kind,
             subjects=[subject for subject in found if isinstance(subject, Subject)],

@@ -96,8 +96,11 @@ def _spread(rows: list[Row], line: Line) -> Spread:
     ratios = [average([average(log_ratios(subject, line)) for subject in row.logits]) for row in rows]
     has_sources = len({row.facts.source for row in rows}) >= MIN_SOURCES
     units = [row.facts.source if has_sources else row.facts.group or row.facts.sha256 for row in rows]
-    files = len(rows) - sum(row.facts.role.endswith(FORWARDED) for row in rows)
-    return Spread(np.array(ratios), _source_shares(rows), np.unique(units, return_inverse=True)[1], files)
+    return Spread(np.array(ratios), _source_shares(rows), np.unique(units, return_inverse=True)[1], _are_clean(rows))
+
+
+def _are_clean(rows: Sequence[Row]) -> Floats:
+    return np.array([not row.facts.role.endswith(FORWARDED) for row in rows], bool)
 
 
 def _source_shares(rows: Sequence[Row]) -> Floats:
@@ -110,7 +113,7 @@ def _source_shares(rows: Sequence[Row]) -> Floats:
 def _fit_line(rows: list[Row], reviewed: int) -> Line | None:
     """Minimise the log loss of the signal's score as fusion computes it, with both classes weighing the same."""
     labels, weights = np.array([row.fake for row in rows], bool), np.zeros(len(rows))
-    clean = np.array([not row.facts.role.endswith(FORWARDED) for row in rows], bool)
+    clean = _are_clean(rows)
     if min((labels & clean).sum(), (~labels & clean).sum()) < MIN_PER_CLASS:
         return None
     for fake in (False, True):

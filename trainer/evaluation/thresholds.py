@@ -30,7 +30,15 @@ class Spread(NamedTuple):
     ratios: Floats
     shares: Floats
     units: Floats  # The number of each file's source.
-    files: int  # Forwarded copies apart.
+    is_clean: Floats  # And not a forwarded copy.
+
+    @property
+    def files(self) -> int:
+        return int(self.is_clean.sum())
+
+    def clean(self) -> "Spread":
+        shares = self.shares * self.is_clean
+        return self._replace(shares=shares / shares.sum())
 
 
 class Population(NamedTuple):
@@ -51,18 +59,27 @@ def choose_thresholds(signals: Sequence[Population], false_alarms: float) -> Thr
     if allowed < 0 or min(signal.fake.files for signal in signals) < MIN_FAKES:
         return None
     rng = np.random.default_rng(0)
-    genuine = np.stack([signal.genuine.ratios[_drawn(signal.genuine, rng)] for signal in signals], 1)
-    fakes, lowers = [], []
+    genuine, fakes = _simulated([Population(own.genuine.clean(), own.fake.clean()) for own in signals], rng)
+    scores = np.concatenate([genuine, *(ratios for ratios, _ in fakes)])
+    if auc(np.arange(len(scores)) >= DRAWS, scores) < MIN_AUC:
+        return NEVER_DECIDES
+    genuine, fakes = _simulated(signals, rng)
+    upper = probability(float(np.quantile(genuine, 1 - allowed, method="higher")))
+    lower = min(
+        probability(_lower(ratios, units, MAX_MISSES - (1 - MAX_MISSES) / signal.fake.files, rng))
+        for signal, (ratios, units) in zip(signals, fakes, strict=True)
+    )
+    return Thresholds(lower=min(round(1 - LEAST_SURE, 2), lower), upper=max(LEAST_SURE, upper))
+
+
+def _simulated(signals: Sequence[Population], rng: np.random.Generator) -> tuple[Floats, list[tuple[Floats, Floats]]]:
+    """The log ratios of genuine files; and for each signal, those of its fakes with their sources."""
+    genuine, fakes = np.stack([signal.genuine.ratios[_drawn(signal.genuine, rng)] for signal in signals], 1), []
     for number, (_, fake) in enumerate(signals):
         drawn, ratios = _drawn(fake, rng), genuine.copy()
         ratios[:, number] = fake.ratios[drawn]
-        fakes.append(across_signals(ratios))
-        lowers.append(_lower(fakes[-1], fake.units[drawn], MAX_MISSES - (1 - MAX_MISSES) / fake.files, rng))
-    scores = across_signals(genuine)
-    if auc(np.arange((1 + len(fakes)) * DRAWS) >= DRAWS, np.concatenate([scores, *fakes])) < MIN_AUC:
-        return NEVER_DECIDES
-    upper = probability(float(np.quantile(scores, 1 - allowed, method="higher")))
-    return Thresholds(lower=min(round(1 - LEAST_SURE, 2), probability(min(lowers))), upper=max(LEAST_SURE, upper))
+        fakes.append((across_signals(ratios), fake.units[drawn]))
+    return across_signals(genuine), fakes
 
 
 def _drawn(spread: Spread, rng: np.random.Generator) -> Floats:

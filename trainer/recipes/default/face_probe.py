@@ -15,6 +15,7 @@ from trainer.data.sample import Sample
 from trainer.recipes.default.cross_fitting import CrossFit, LeftOut
 from trainer.recipes.default.settings import DefaultSettings
 
+SOURCE_FREEDOM = 0.03
 CLASS_TOKEN_GAIN = 2.0  # They are a quarter as many as the neurons, and weigh as much together.
 
 
@@ -28,7 +29,7 @@ def fit_probe(
     gains = np.where(np.arange(width := probe.head.in_features) < width // 5, CLASS_TOKEN_GAIN, 1).astype(np.float32)
     with torch.no_grad():
         fitting.bound(probe.bounds)
-        fitting.solve(settings.face_penalty, probe.head.weight, probe.head.bias, gains=gains)
+        fitting.solve(settings.face_penalty, probe.head.weight, probe.head.bias, SOURCE_FREEDOM, gains)
         for values in probe.head.parameters():
             values.mul_(settings.probe_weight)
     return fitting.left_out(probe.head.weight, probe.head.bias)

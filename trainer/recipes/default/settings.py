@@ -27,6 +27,6 @@ class DefaultSettings(Settings):
     attention_learning_rate: PositiveFloat = 6e-6
     voice_penalty: PositiveFloat = 3.0
     picture_penalty: PositiveFloat = 1.0
-    face_penalty: PositiveFloat = 10.0
-    probe_weight: float = Field(12.0, ge=0)
+    face_penalty: PositiveFloat = 0.3
+    probe_weight: float = Field(8.0, ge=0)
     """Of the frozen face head's logit, beside the fine-tuned encoder's."""
