@@ -45,8 +45,8 @@ OPTIONS = {
 }
 INPUTS = Inputs(face_stride=3, picture_px=160)
 BLIND_SPOTS: dict[Kind, str] = {
-    "video": "Wholly generated video, good talking heads, short edits, dubbing with a human voice, and any change "
-    "outside the face and the voice.",
+    "video": "Good lip-sync and animated photos, short edits, a generated shot among genuine ones, dubbing with a "
+    "human voice, and added or removed objects.",
     "image": "Edits outside a face, such as added or removed objects, careful retouching, and drawings.",
     "audio": "Human imitators, genuine speech that was cut and rearranged, a few changed words, and generated music.",
 }
