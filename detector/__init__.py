@@ -10,7 +10,7 @@ os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 if TYPE_CHECKING:
     from detector.pipeline import analyze
 
-__version__ = "0.1.0"
+__version__ = "0.3.0.dev0"
 __all__ = ["analyze"]
 
 

@@ -41,10 +41,12 @@ def test_a_tiny_face_is_named_as_unexamined(tmp_path):
     assert analysis.verdict == "not_assessed" and "smaller than" in analysis.tracks[0].reason
 
 
-def test_a_video_without_a_face_still_has_its_voice_scored(tmp_path):
-    analysis = detector.analyze(write_video(tmp_path / "a.mp4", [texture()] * 75, sound=speech()[: 3 * SAMPLE_RATE]))
+def test_a_video_without_a_face_still_has_its_voice_and_its_footage_scored(tmp_path):
+    analysis = detector.analyze(
+        write_video(tmp_path / "a.mp4", [astronaut()[200:]] * 75, sound=speech()[: 3 * SAMPLE_RATE])
+    )
     assert (analysis.signals["face"].score, analysis.signals["face"].reason) == (None, "no face found")
-    assert analysis.score == analysis.signals["voice"].score is not None
+    assert None not in (analysis.signals["voice"].score, analysis.signals["image"].score)
 
 
 def chords():
@@ -65,7 +67,7 @@ def page_of_text():
         (lambda folder: write_sound(folder / "a.wav", np.zeros(32_000)), "voice", "silent"),
         (lambda folder: write_sound(folder / "a.wav", chords()), "voice", "no speech"),
         (lambda folder: write_sound(folder / "a.wav", speech()[:8000]), "voice", "under a second"),
-        (lambda folder: write_video(folder / "a.mp4", [texture()] * 10), "voice", "no sound track"),
+        (lambda folder: write_video(folder / "a.mp4", [page_of_text()] * 10), "voice", "no sound track"),
         (lambda folder: write_image(folder / "a.png", texture(36, 36)), "image", "smaller than"),
         (lambda folder: write_image(folder / "a.png", page_of_text()), "image", "document"),
     ],

@@ -78,6 +78,14 @@ def test_a_second_signal_does_not_raise_false_alarms():
     assert [alarms(signals[:1]), alarms(signals)] == pytest.approx([0.03, 0.03], abs=0.012)
 
 
+def test_a_signal_with_bold_scores_does_not_silence_a_timid_one():
+    rng, gaps = np.random.default_rng(0), {"face": 0.6, "image": 1.5}
+    drawn = [(s, fake, rng.normal(gap * (2 * fake - 1), 1, 800)) for s, gap in gaps.items() for fake in (0, 1)]
+    calibration = calibrate([i for s, fake, logits in drawn for i in examined(fake, logits, signal=s, kind="image")])
+    files = (Readings(kind="image", subjects=[subject("face", x), subject("image", -1.5)]) for x in drawn[1][2])
+    assert np.mean([decide(readings, calibration).verdict == "likely_fake" for readings in files]) > 0.12
+
+
 def test_forwarded_copies_count_and_test_files_change_nothing():
     rng = np.random.default_rng(0)
     clean = examined(False, rng.normal(-1, 1, 200)) + examined(True, rng.normal(1, 1, 200))

@@ -16,7 +16,7 @@ def test_a_file_s_name_stays_text(example_video):
 
 
 def test_a_file_with_nothing_to_judge_shows_reasons_and_no_number(tmp_path):
-    html = verdict_card(detector.analyze(write_video(tmp_path / "a.mp4", [texture()] * 4, 3)), None, "clip")
+    html = verdict_card(detector.analyze(write_video(tmp_path / "a.mp4", [texture() // 255] * 4, 3)), None, "clip")
     assert "no sound track" in html and "no face" in html and not re.search(r"\b0\.\d\d\b", html)
 
 

@@ -1,13 +1,13 @@
 """How a model's logits become scores, and the thresholds that its scores are held to."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from detector.analysis import Kind, SignalName, Thresholds
+from detector.analysis import NEVER_DECIDES, Kind, SignalName, Thresholds
 from detector.arrays import Floats
 from detector.record import Record
 
@@ -35,6 +35,8 @@ class Calibration(Record):
     lines: dict[Scale, Line] = {}
     thresholds: dict[Kind, Thresholds] = {}  # For any other set. A kind without them is uncalibrated.
     by_scales: dict[str, Thresholds | None] = {}  # For each set of signals, since more give more chances of an alarm.
+    # Each signal's upper threshold in a file with one, two or more signals, which share the false alarms equally.
+    uppers: dict[Scale, list[float]] = {}
     false_alarms: float = DEFAULT_FALSE_ALARMS  # The share of genuine files that the thresholds may accuse.
     averages_signals: bool = False  # The thresholds were set on the signals' plain average.
 
@@ -45,12 +47,18 @@ class Calibration(Record):
         """Those that had enough files for thresholds."""
         return {scale for scale in self.lines for kind in SCALES if self.by_scales.get(scales_key(kind, [scale]))}
 
-    def thresholds_for(self, kind: Kind, signals: Iterable[SignalName]) -> Thresholds | None:
-        """For a file in which these were scored. None if one has no line, since its score would be a raw logit."""
-        scales = {SCALES[kind][signal] for signal in signals}
+    def thresholds_for(self, kind: Kind, scores: Mapping[SignalName, float]) -> Thresholds | None:
+        """For a file with these scores. None if one has no line, since its score would be a raw logit."""
+        scales = {SCALES[kind][signal] for signal in scores}
         if kind not in self.thresholds or scales - self.lines.keys():
             return None
-        return self.by_scales.get(scales_key(kind, scales), self.thresholds[kind])
+        limits = self.by_scales.get(scales_key(kind, scales), self.thresholds[kind])
+        if limits is None or limits == NEVER_DECIDES or not scores or scales - self.uppers.keys():
+            return limits
+        # That of a signal which passes its own, or else that of the highest.
+        own = {signal: self.uppers[SCALES[kind][signal]][len(scores) - 1] for signal in scores}
+        leader = max(scores, key=lambda signal: (scores[signal] > own[signal], scores[signal]))
+        return Thresholds(lower=limits.lower, upper=own[leader])
 
 
 def scales_key(kind: Kind, scales: Iterable[str]) -> str:

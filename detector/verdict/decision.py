@@ -20,7 +20,7 @@ def decide(readings: Readings, calibration: Calibration, provenance: Provenance 
     """Without `provenance`, the model's verdict alone: error rates get no help from metadata."""
     readings = without_members(readings)
     fused = fuse(readings, calibration)
-    thresholds = calibration.thresholds_for(readings.kind, fused.scored_signals)
+    thresholds = calibration.thresholds_for(readings.kind, fused.scores)
     by_score = zone_of(fused.score, thresholds)
     caveats = [*readings.caveats, *_unexamined(readings.kind, fused)]
     may_accuse = all(caveat.bars == "clearing" for caveat in caveats)
@@ -70,7 +70,7 @@ def zone_of(score: float | None, thresholds: Thresholds | None) -> Verdict:
 
 def _unexamined(kind: Kind, fused: Fused) -> Iterator[Caveat]:
     """A stream of which the model judged nothing, though it judged the other."""
-    if kind == "video" and fused.scored_signals == ["voice"]:
+    if kind == "video" and fused.scores.keys() == {"voice"}:
         yield Caveat(note="Only the sound was judged, and nothing in the picture.")
     if fused.score is not None and fused.signals["voice"].reason == NOT_ITS_SIGNAL:
         yield Caveat(note="This model does not examine the sound.")

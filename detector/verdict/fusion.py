@@ -37,8 +37,8 @@ class Fused:
     subjects: list[Scored]
 
     @property
-    def scored_signals(self) -> list[SignalName]:
-        return [name for name, signal in self.signals.items() if signal.score is not None]
+    def scores(self) -> dict[SignalName, float]:
+        return {name: signal.score for name, signal in self.signals.items() if signal.score is not None}
 
 
 def average(ratios: ArrayLike) -> float:

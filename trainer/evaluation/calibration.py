@@ -22,7 +22,7 @@ from detector.models.calibration import (
 from detector.models.card import FORWARDED
 from detector.verdict.fusion import average
 from trainer.evaluation.examining import Examined, Facts
-from trainer.evaluation.thresholds import Population, Spread, choose_thresholds, combinations
+from trainer.evaluation.thresholds import Population, Spread, choose_thresholds, combinations, shared_uppers
 
 CALIBRATING = ("validation", "validation" + FORWARDED)
 MIN_PER_CLASS = 10
@@ -61,7 +61,10 @@ def calibrate(
             limits[key] = Thresholds(lower=min(joint.lower, apart.lower), upper=max(joint.upper, apart.upper))
     # A signal with a scale but too few files for thresholds must not borrow those of the others.
     by_scales = {key: limits.get(key) for key in starmap(scales_key, combinations(lines))}
-    calibration = Calibration(lines=lines, by_scales=by_scales, false_alarms=false_alarms)
+    uppers = {
+        scale: _uppers([both[scale], known[scale], own[scale]], line, false_alarms) for scale, line in lines.items()
+    }
+    calibration = Calibration(lines=lines, by_scales=by_scales, uppers=uppers, false_alarms=false_alarms)
     fullest = {kind: scales_key(kind, calibration.usable_scales() & {*own.values()}) for kind, own in SCALES.items()}
     return calibration.model_copy(
         update={"thresholds": {k: limits[key] for k, key in fullest.items() if key in limits}}
@@ -90,6 +93,13 @@ def _thresholds(rows: dict[Scale, list[Row]], lines: dict[Scale, Line], false_al
         for kind, scales in combinations(lines)
     }
     return {key: limits for key, limits in found.items() if limits}
+
+
+def _uppers(sets: list[list[Row]], line: Line, false_alarms: float) -> list[float]:
+    """The most cautious that any of the sets gives. Only the first counts if it is small."""
+    first, *others = (_spread([row for row in rows if not row.fake], line) for rows in sets)
+    spreads = [first, *(spread for spread in others if spread.files * false_alarms >= 1)]
+    return np.max([shared_uppers(spread, false_alarms) for spread in spreads], 0).tolist()
 
 
 def _spread(rows: list[Row], line: Line) -> Spread:

@@ -10,14 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from detector.analysis import NEVER_DECIDES, Kind, Thresholds
+from detector.analysis import NEVER_DECIDES, SIGNALS, Kind, Thresholds
 from detector.arrays import Floats
 from detector.models.calibration import SCALES, Scale, probability
 from detector.verdict.fusion import across_signals
-from trainer.evaluation.metrics import auc
 
 MAX_MISSES = 0.10
-MISS_CONFIDENCE = 0.9  # The one margin: the limit on misses must hold for other sources, not just for these.
+CONFIDENCE = 0.9  # The limit on misses, and the least AUC, must hold for other sources and not just for these.
 MIN_FAKES = 22  # With fewer, even none missed would not show that.
 MIN_AUC = 0.7
 LEAST_SURE = 0.6  # A verdict takes at least these odds, however few errors a bolder threshold makes.
@@ -35,10 +34,6 @@ class Spread(NamedTuple):
     @property
     def files(self) -> int:
         return int(self.is_clean.sum())
-
-    def clean(self) -> "Spread":
-        shares = self.shares * self.is_clean
-        return self._replace(shares=shares / shares.sum())
 
 
 class Population(NamedTuple):
@@ -58,11 +53,9 @@ def choose_thresholds(signals: Sequence[Population], false_alarms: float) -> Thr
     allowed = false_alarms - (1 - false_alarms) / max(1, min(signal.genuine.files for signal in signals))
     if allowed < 0 or min(signal.fake.files for signal in signals) < MIN_FAKES:
         return None
-    rng = np.random.default_rng(0)
-    genuine, fakes = _simulated([Population(own.genuine.clean(), own.fake.clean()) for own in signals], rng)
-    scores = np.concatenate([genuine, *(ratios for ratios, _ in fakes)])
-    if auc(np.arange(len(scores)) >= DRAWS, scores) < MIN_AUC:
+    if np.mean([_least_auc(signal) for signal in signals]) < MIN_AUC:
         return NEVER_DECIDES
+    rng = np.random.default_rng(0)
     genuine, fakes = _simulated(signals, rng)
     upper = probability(float(np.quantile(genuine, 1 - allowed, method="higher")))
     lower = min(
@@ -70,6 +63,33 @@ def choose_thresholds(signals: Sequence[Population], false_alarms: float) -> Thr
         for signal, (ratios, units) in zip(signals, fakes, strict=True)
     )
     return Thresholds(lower=min(round(1 - LEAST_SURE, 2), lower), upper=max(LEAST_SURE, upper))
+
+
+def shared_uppers(genuine: Spread, false_alarms: float) -> list[float]:
+    """One signal's upper threshold when it has all of the false alarms to itself, half of them, and so on.
+
+    Under one threshold for all, the signal with the boldest scores would take every alarm and silence the others.
+    """
+    ratios = genuine.ratios[_drawn(genuine, np.random.default_rng(0))]
+    shares = (false_alarms / count for count in range(1, len(SIGNALS) + 1))
+    levels = [min(1, 1 - share + (1 - share) / genuine.files) for share in shares]
+    return [max(LEAST_SURE, probability(ratio)) for ratio in np.quantile(ratios, levels, method="higher")]
+
+
+def _least_auc(signal: Population) -> float:
+    """On clean files, with 90% confidence over the sources."""
+    rng, (genuine, fake) = np.random.default_rng(0), signal
+    of_genuine, of_fakes = (_resampled(own.units, rng) * own.shares * own.is_clean for own in signal)
+    order = np.argsort(genuine.ratios)
+    below = np.pad(of_genuine[:, order].cumsum(1), ((0, 0), (1, 0)))[
+        :, np.searchsorted(genuine.ratios[order], fake.ratios)
+    ]
+    return float(np.quantile((below * of_fakes).sum(1) / of_genuine.sum(1) / of_fakes.sum(1), 1 - CONFIDENCE))
+
+
+def _resampled(units: Floats, rng: np.random.Generator) -> Floats:
+    """(resamples, files) weights, the same within a source."""
+    return rng.exponential(size=(RESAMPLES, units.max() + 1))[:, units]
 
 
 def _simulated(signals: Sequence[Population], rng: np.random.Generator) -> tuple[Floats, list[tuple[Floats, Floats]]]:
@@ -90,6 +110,6 @@ def _drawn(spread: Spread, rng: np.random.Generator) -> Floats:
 
 def _lower(ratios: Floats, units: Floats, misses: float, rng: np.random.Generator) -> float:
     order = np.argsort(ratios)
-    weights = rng.exponential(size=(RESAMPLES, units.max() + 1))[:, units[order]].cumsum(1)
+    weights = _resampled(units[order], rng).cumsum(1)
     allowed = (weights <= misses * weights[:, -1:]).sum(1)
-    return float(ratios[order[int(np.quantile(allowed, 1 - MISS_CONFIDENCE))]])
+    return float(ratios[order[int(np.quantile(allowed, 1 - CONFIDENCE))]])

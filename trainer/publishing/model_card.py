@@ -81,12 +81,19 @@ def _thresholds(card: Card) -> list[str]:
     if not calibration.thresholds:
         return ["Uncalibrated: there was too little validation data, so every verdict is `inconclusive`."]
     rows = [
-        (key, *(("never", "never") if limits == NEVER_DECIDES else (f"{limits.lower:.2f}", f"{limits.upper:.2f}")))
+        (key, "never" if limits == NEVER_DECIDES else f"{limits.lower:.2f}")
         for key, limits in calibration.by_scales.items()
         if limits
     ]
-    aim = f"They allow {100 * calibration.false_alarms:g}% false alarms, whichever signals a file has."
-    return [aim, _table(("Kind and signals", "`little_evidence` under", "`likely_fake` over"), rows)]
+    uppers = [(scale, *(f"{upper:.2f}" for upper in own)) for scale, own in calibration.uppers.items()]
+    aim = f"They allow {100 * calibration.false_alarms:g}% false alarms, which a file's signals share equally."
+    if all(limits in (None, NEVER_DECIDES) for limits in calibration.by_scales.values()):
+        return ["It is too weak on its validation files, so every verdict is `inconclusive`."]
+    return [
+        aim,
+        _table(("`likely_fake` over", "Alone", "One of two", "One of three", "One of four"), uppers),
+        _table(("Kind and signals", "`little_evidence` under"), rows),
+    ]
 
 
 def _leanings(results: Sequence[Result]) -> list[str]:
