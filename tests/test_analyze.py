@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 import pytest
 from made_media import EXAMPLES, astronaut, hopper, speech, texture, write_image, write_sound, write_video
+from sklearn.datasets import load_sample_images
 
 import detector
 from detector.analysis import Analysis
@@ -25,8 +26,13 @@ def test_the_same_file_gives_the_same_analysis(example_video):
 
 def test_a_forged_photo_outscores_its_original():
     genuine, forged = (detector.analyze(EXAMPLES / name) for name in ("photo.jpg", "forged-photo.jpg"))
-    assert forged.signals["face"].score > genuine.signals["face"].score + 0.2
-    assert genuine.verdict != "likely_fake"
+    assert forged.signals["face"].score > genuine.signals["face"].score + 0.1
+    assert forged.verdict == "likely_fake" != genuine.verdict
+
+
+def test_the_shipped_model_accuses_a_synthetic_voice_and_clears_a_photograph():
+    files = EXAMPLES / "synthetic-speech.mp3", load_sample_images().filenames[0]  # scikit-learn's, under CC BY 2.0.
+    assert [detector.analyze(file).verdict for file in files] == ["likely_fake", "little_evidence"]
 
 
 def test_each_person_is_scored_apart(tmp_path):

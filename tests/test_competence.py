@@ -57,7 +57,7 @@ def test_a_face_s_flaw_is_named(make, flaw):
 @pytest.mark.parametrize(("make", "reason"), [(cartoon, "drawing"), (chat, "screenshot of text"), (blurred, "blurred")])
 def test_such_a_picture_is_inconclusive_with_the_reason(tmp_path, make, reason):
     analysis = detector.analyze(write_image(tmp_path / "a.png", make()))
-    assert analysis.verdict == "inconclusive" and reason in analysis.notes[0]
+    assert analysis.verdict == "inconclusive" and reason in " ".join(analysis.notes)
 
 
 def test_a_cartoon_film_is_not_assessed(tmp_path):

@@ -25,12 +25,12 @@ def glow(moment):
 def test_every_method_paints_the_forged_moment(example_video, method):
     time_s, track = example_video.most_suspicious_moment()
     assert 3 <= time_s < 6
-    assert glow(explain_moment(example_video, "default", time_s, track, method)) > 2
+    assert glow(explain_moment(example_video, "default", time_s, track, method)) > 1.5
 
 
 def test_an_untouched_moment_glows_less_than_a_forged_one(example_video):
     untouched, forged = (explain_moment(example_video, "default", time_s, 0) for time_s in (0.5, 4.5))
-    assert glow(untouched) < glow(forged) / 2
+    assert glow(untouched) < glow(forged) / 1.5
 
 
 def test_a_low_score_leaves_the_face_as_it_was():

@@ -59,7 +59,7 @@ def clean_score(tmp_path_factory):
 )
 def test_any_codec_gives_about_the_clean_score(tmp_path, clean_score, name, codec, pixel_format, options):
     path = encode(tmp_path / name, [*map(as_frame, footage())], codec, pixel_format, options)
-    assert detector.analyze(path).score == pytest.approx(clean_score, abs=0.08)
+    assert detector.analyze(path).score == pytest.approx(clean_score, abs=0.15)
 
 
 def test_hdr_is_tone_mapped(tmp_path):

@@ -75,8 +75,8 @@ def test_a_long_file_s_scores_appear_as_they_come(tmp_path):
     token = interim.set(lambda *score: told.append(score))
     analysis = detector.analyze(write_video(tmp_path / "long.mp4", [hopper()] * 12, 1, times_s=np.arange(12) * 3.0))
     interim.reset(token)
-    assert [signal for signal, *_ in told] == ["face"] * 2 and told[0][1] < 0.6 < told[1][1]
-    assert told[0][2] == pytest.approx(analysis.score, abs=0.1)
+    assert [signal for signal, *_ in told] == ["face"] * 12 and told[0][1] < 0.6 < told[-1][1]
+    assert told[0][2] == pytest.approx(analysis.signals["face"].score, abs=0.1)
 
 
 def test_a_scan_resumes_and_redoes_only_what_is_missing_or_changed(unseam, tmp_path):

@@ -7,7 +7,6 @@ import numpy as np
 import torch
 from captum.attr import IntegratedGradients, LayerGradCam, Occlusion
 from torch import Tensor
-from torch.nn.functional import interpolate
 
 from detector.analysis import SignalName
 from detector.arrays import Floats, Pixels
@@ -32,9 +31,7 @@ def attribute(runner: TorchRunner, signal: SignalName, crop: Pixels, method: Met
             return network.crop_logits(batch, signal).float()
 
     if method == "grad-cam":
-        maps = (LayerGradCam(logit, grid).attribute(pixels) for grid in network.grids(signal))
-        # Each cell is weighed by how many there are, so that a map's mean is its branch's share of the logit.
-        raw = torch.cat([interpolate(own.float() * own.numel(), size, mode="bicubic") for own in maps]).sum(0)[0]
+        raw = LayerGradCam(logit, network.grid(signal)).attribute(pixels)[0, 0]
     elif method == "integrated-gradients":
         gradients = IntegratedGradients(logit).attribute(
             pixels, blank, n_steps=GRADIENT_STEPS, internal_batch_size=BATCH

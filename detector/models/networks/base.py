@@ -39,7 +39,7 @@ class Network(nn.Module):
                           holds the probability that the picture is not photographic
     sync   window         `faces` and `sound` of the same seconds, as above -> (1,) logit
 
-    Pixels are RGB in 0..255. A part that reads pixels has `grid` layers, where Grad-CAM attaches. If the inputs ask
+    Pixels are RGB in 0..255. A part that reads pixels has a `grid` layer, where Grad-CAM attaches. If the inputs ask
     for cues, those that could be measured come as keywords. Parameters that don't require gradients come from a
     pretrained backbone, and are not stored.
     """
@@ -55,9 +55,8 @@ class Network(nn.Module):
         """(crops,): what each face or picture would get as a still."""
         return self.image(crops)[:, 0] if signal == "image" else self.face_temporal(self.face_encoder(crops)[:, None])
 
-    def grids(self, signal: SignalName) -> list[nn.Module]:
-        layers = (self.image if signal == "image" else self.face_encoder).named_modules()
-        return [layer for name, layer in layers if name.rpartition(".")[2] == "grid"]
+    def grid(self, signal: SignalName) -> nn.Module:
+        return (self.image if signal == "image" else self.face_encoder).get_submodule("grid")
 
     def stages(self, signal: SignalName) -> dict[str, list[Stage]]:
         """This signal's parts, if they can be traced. They are then compiled, and score on a CPU without torch."""
