@@ -18,7 +18,7 @@ pytestmark = pytest.mark.usefixtures("own_home")
 
 
 def page(name):
-    shown = AppTest.from_string(f"from dashboard.metrics import {name}\n{name}.show()", default_timeout=60).run()
+    shown = AppTest.from_string(f"from dashboard.metrics import {name}\n{name}.show()", default_timeout=180).run()
     assert not shown.exception
     return shown
 

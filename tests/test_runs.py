@@ -45,7 +45,7 @@ def test_a_killed_run_resumes_from_its_last_checkpoint_and_the_next_waits(record
     execute(first)
     assert pd.read_csv(first.folder / "main" / "version_1" / "metrics.csv")["step"].min() >= 3
     assert history_of(first.folder)["step"].tolist() == list(range(12))
-    assert len(pd.read_parquet(first.folder / "scores.parquet").query("role == 'test'")) == 4
+    assert len(pd.read_parquet(first.folder / "scores.parquet").query("role == 'holdout'")) == 4
     assert {file.name for file in first.folder.glob("*.png")} == {"training.png", "test.png", "confusion.png"}
 
 
